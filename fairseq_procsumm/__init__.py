@@ -1,0 +1,1 @@
+"""Procedure summaries and entity-guided headlines. Importing this does not import torch."""

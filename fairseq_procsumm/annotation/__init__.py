@@ -1,0 +1,1 @@
+"""Finds what records leave out."""

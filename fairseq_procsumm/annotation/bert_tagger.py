@@ -1,0 +1,100 @@
+"""Runs a BERT token classifier, and joins its word tags into typed spans."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import torch
+from transformers import AutoModelForTokenClassification, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from fairseq_procsumm import hub
+
+_BATCH_TOKENS = 1024
+_WINDOW_TOKENS = 256
+_WINDOW_OVERLAP = 32
+
+
+class Span(NamedTuple):
+    """Characters `start` to `end` of a text, with a word's BIO tag or an entity's type."""
+
+    start: int
+    end: int
+    label: str
+
+
+def join_tags(words: Iterable[Span]) -> list[Span]:
+    """Entities from tagged words. An I- tag with nothing to continue starts an entity."""
+    entities: list[Span] = []
+    open_type = None
+    for word in words:
+        prefix, _, kind = word.label.rpartition("-")
+        if word.label == "O":
+            open_type = None
+            continue
+        # BERT splits at punctuation, so the words of "u.s." touch, whatever their tags say.
+        if kind == open_type and (prefix != "B" or word.start == entities[-1].end):
+            entities[-1] = entities[-1]._replace(end=word.end)
+        else:
+            entities.append(Span(word.start, word.end, kind))
+        open_type = kind
+    return entities
+
+
+class BertTagger:
+    def __init__(self, name: str) -> None:
+        transformers_logging.set_verbosity_error()
+        transformers_logging.disable_progress_bar()
+        source = {"revision": hub.pinned_revision(name), "trust_remote_code": False}
+        try:
+            self._tokenizer = AutoTokenizer.from_pretrained(name, **source)
+            model = AutoModelForTokenClassification.from_pretrained(
+                name, use_safetensors=True, **source
+            )
+        except Exception as error:  # the hub client raises its HTTP library's errors as well
+            raise hub.unavailable(name, error) from None
+        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+    def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
+        """The entities of each text. A long text is read whole, in overlapping windows."""
+        encoded = self._tokenizer(
+            list(texts),
+            truncation=True,
+            max_length=_WINDOW_TOKENS,
+            stride=_WINDOW_OVERLAP,
+            return_overflowing_tokens=True,
+        )
+        labels = self._label(encoded["input_ids"])
+        words: list[dict[int, Span]] = [{} for _ in texts]
+        owners = encoded["overflow_to_sample_mapping"]
+        for window, owner, tags in zip(encoded.encodings, owners, labels, strict=True):
+            # The first half of an overlap had more context in the window before.
+            skip = 1 + _WINDOW_OVERLAP // 2 if words[owner] else 0
+            previous = window.word_ids[skip - 1] if skip else None
+            tokens = list(zip(window.word_ids, window.offsets, tags, strict=True))
+            for word, (start, end), tag in tokens[skip:]:
+                if word is not None:  # a word takes the tag of its first piece
+                    first = words[owner][word] if word == previous else Span(start, end, tag)
+                    words[owner][word] = first._replace(end=end)
+                previous = word
+        return [join_tags(tagged.values()) for tagged in words]
+
+    @torch.inference_mode()
+    def _label(self, windows: list[list[int]]) -> list[list[str]]:
+        names = self._model.config.id2label
+        labels: list[list[str]] = [[] for _ in windows]
+        waiting = sorted(range(len(windows)), key=lambda index: -len(windows[index]))
+        while waiting:
+            longest = len(windows[waiting[0]])
+            batch = [
+                index
+                for index in waiting[: _BATCH_TOKENS // longest]
+                if len(windows[index]) >= 0.9 * longest  # little work on padding
+            ]
+            del waiting[: len(batch)]
+            padded = self._tokenizer.pad(
+                {"input_ids": [windows[index] for index in batch]}, return_tensors="pt"
+            )
+            best = self._model(**padded.to(self._model.device)).logits.argmax(-1).tolist()
+            for index, row in zip(batch, best, strict=True):
+                labels[index] = [names[label] for label in row[: len(windows[index])]]
+        return labels

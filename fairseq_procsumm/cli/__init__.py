@@ -1,0 +1,1 @@
+"""The `procsumm` command. Modules here import heavy libraries only when they run."""

@@ -1,0 +1,64 @@
+"""A prepared split of articles, as fairseq reads it."""
+
+from typing import Any
+
+import numpy as np
+
+from fairseq_procsumm.data.article_batches import ArticleBatcher
+from fairseq_procsumm.data.article_rows import ArticleRow, Entities
+from fairseq_procsumm.data.dictionary import TextDictionary
+from fairseq_procsumm.data.prepared import Split
+from fairseq_procsumm.data.split_dataset import SplitDataset, warn_of_cuts
+from fairseq_procsumm.data.tensors import longs
+from fairseq_procsumm.data.tokenizers import PAD
+
+
+class ArticleDataset(SplitDataset):
+    def __init__(
+        self,
+        split: Split,
+        dictionary: TextDictionary,
+        batcher: ArticleBatcher,
+        *,
+        shuffle_entities: float,
+        seed: int,
+    ) -> None:
+        lengths, limit = split.column("text"), batcher.max_source_tokens
+        super().__init__(split, dictionary, np.minimum(lengths, limit) + 1, seed)
+        self._batcher = batcher
+        self._shuffle_entities = shuffle_entities if self.is_training else 0.0
+        cut = int((lengths > limit).sum())
+        warn_of_cuts(cut, f"{split.name} texts", limit=limit, flag="--max-source-tokens")
+        self.report_summaries(split.column("summary"), limit=batcher.max_summary_tokens)
+
+    def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
+        return self.sizes[indices]
+
+    def ordered_indices(self) -> np.ndarray:
+        order = self.shuffled(len(self))
+        return order[np.argsort(self.sizes[order], kind="stable")]
+
+    def collater(self, indices: list[int]) -> dict[str, Any]:
+        if not indices:
+            return {}
+        rows = [ArticleRow.from_json(self.split[index]) for index in indices]
+        summaries = [row.article.summary for row in rows]
+        entities = [self._training_entities(*pair) for pair in zip(indices, rows, strict=True)]
+        teacher = self._batcher.teacher([summary or "" for summary in summaries], entities)
+        halves = (teacher["left"], teacher["right"])
+        return {
+            "id": longs(indices),
+            "nsentences": len(rows),
+            "ntokens": sum(int(half["targets"].ne(PAD).sum()) for half in halves),
+            "net_input": self._batcher.sources([row.article.text for row in rows]),
+            "teacher": teacher,
+            "target": self.references(summaries),
+            "rows": rows,
+        }
+
+    def _training_entities(self, index: int, row: ArticleRow) -> Entities:
+        """Sometimes in another order, so that the model can start from any (section 3.3)."""
+        entities = row.reference_entities()
+        if len(entities) > 1 and (draw := self.draw(index)).random() < self._shuffle_entities:
+            return tuple(draw.sample(entities, len(entities)))
+        return entities

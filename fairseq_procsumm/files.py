@@ -1,0 +1,48 @@
+"""Reading lines of text, and writing files that are whole or absent."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from fairseq_procsumm.errors import InputError
+
+MAX_LINE_CHARACTERS = 16_000_000
+
+# Undecodable bytes arrive as surrogates; NUL betrays UTF-16 and binary files.
+NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Stream a UTF-8 file, gzipped if its name ends in .gz, without line ends or a BOM."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
+            for number, line in enumerate(lines, 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(
+                        f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                if NOT_TEXT.search(line):
+                    raise InputError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8")
+                yield line.removesuffix("\n")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[TextIO]:
+    """Open a UTF-8 file that replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,38 @@
+"""Finds a pretrained model's files, in a folder or on the Hugging Face hub."""
+
+from pathlib import Path
+
+from fairseq_procsumm.errors import InputError
+
+BART_BASE = "facebook/bart-base"
+
+# Low-rank weights fit one version of their base, and figures should be repeatable.
+_TESTED_REVISIONS = {
+    BART_BASE: "aadd2ab0ae0c8268c7c9693540e9904811f36177",
+    "dslim/bert-base-NER": "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
+    "dslim/bert-base-NER-uncased": "301540b48433e31000058882c971ddd7bc726547",
+}
+
+
+def pinned_revision(model: str) -> str | None:
+    return _TESTED_REVISIONS.get(model)
+
+
+def model_file(model: str, name: str) -> Path:
+    """The file `name` of `model`, a folder or a hub name; downloaded if need be."""
+    if Path(model).is_dir():
+        if not (Path(model) / name).is_file():
+            raise InputError(f"{model}: the model folder has no {name}")
+        return Path(model) / name
+
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model, name, revision=pinned_revision(model)))
+    except Exception as error:  # the hub client raises its HTTP library's errors as well
+        raise unavailable(model, error) from None
+
+
+def unavailable(model: str, error: Exception) -> InputError:
+    cause = str(error).strip().partition("\n")[0]
+    return InputError(f"cannot load {model}, as a folder or from the Hugging Face hub: {cause}")

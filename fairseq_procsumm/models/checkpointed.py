@@ -1,0 +1,59 @@
+"""The checkpoint format that the models share: trained weights, and a stamp of what they fit."""
+
+import json
+from collections import OrderedDict
+from typing import Any
+
+import torch
+from fairseq.models import BaseFairseqModel
+
+from fairseq_procsumm.errors import InputError
+
+FORMAT_VERSION = 1
+
+_MISMATCH_ADVICE = {
+    "model": "pass the --arch that it was trained with",
+    "view": "pass the --view that it was trained with",
+    "vocabulary": "prepare the data with --vocab-from the folder that it was trained on",
+    "base model": "name the BART that it was trained over",
+}
+
+
+class CheckpointedModel(BaseFairseqModel):
+    """Frozen weights come from the base model at load time, so checkpoints leave them out."""
+
+    def __init__(self, fits: dict[str, str]) -> None:
+        super().__init__()
+        self._fits = fits
+
+    def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        state = super().state_dict(*args, **kwargs)
+        prefix = kwargs.get("prefix", args[1] if len(args) > 1 else "")
+        for name in self._frozen():
+            del state[prefix + name]
+        # A tensor of wide integers survives safe loading and checkpoint averaging.
+        stamp = json.dumps({"format_version": FORMAT_VERSION, **self._fits})
+        state[prefix + "stamp"] = torch.tensor(list(stamp.encode()))
+        return state
+
+    def load_state_dict(self, state_dict: Any, strict: bool = True, *args: Any, **_: Any) -> Any:
+        state = OrderedDict(state_dict)
+        if "stamp" not in state:
+            raise InputError("this is not a checkpoint of a fairseq-procsumm model")
+        self._check(json.loads(bytes(state.pop("stamp").long().tolist())))
+        return torch.nn.Module.load_state_dict(self, {**self._frozen(), **state}, strict)
+
+    def _frozen(self) -> dict[str, torch.Tensor]:
+        parameters = self.named_parameters(remove_duplicate=False)
+        return {name: weight for name, weight in parameters if not weight.requires_grad}
+
+    def _check(self, stamp: dict[str, Any]) -> None:
+        if stamp["format_version"] > FORMAT_VERSION:
+            raise InputError(
+                f"the checkpoint has format {stamp['format_version']}; upgrade fairseq-procsumm"
+            )
+        for name, ours in self._fits.items():
+            if stamp.get(name, ours) != ours:
+                raise InputError(
+                    f"the checkpoint's {name} is {stamp[name]}, not {ours}; {_MISMATCH_ADVICE[name]}"
+                )

@@ -1,0 +1,1 @@
+"""Network parts in plain torch."""

@@ -1,0 +1,9 @@
+"""Names that both fairseq and the torch-free command line need."""
+
+PROCEDURE_TASK = "procedural_summarization"
+HEADLINE_TASK = "entity_guided_summ"
+
+STEP_VIEW, GLOBAL_VIEW = "step", "global"
+
+# Written to the generation log, where `procsumm score` looks for it.
+ORACLE_NOTICE = "ORACLE: the guiding entities come from the references"

@@ -1,0 +1,1 @@
+"""Turns records into a prepared folder: check, annotate, count tokens, write."""

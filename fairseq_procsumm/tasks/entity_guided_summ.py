@@ -1,0 +1,131 @@
+"""Headlines that hold a guiding entity."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairseq.tasks import register_task
+from fairseq.token_generation_constraints import unpack_constraints
+from torch import Tensor
+
+from fairseq_procsumm.annotation.named_entities import AUTO, EntityFinder
+from fairseq_procsumm.data.article_batches import ArticleBatcher
+from fairseq_procsumm.data.article_dataset import ArticleDataset
+from fairseq_procsumm.data.article_rows import ArticleRow, Entities
+from fairseq_procsumm.data.entity_table import EntityTable
+from fairseq_procsumm.data.split_dataset import warn_of_cuts
+from fairseq_procsumm.data.tensors import moved_like
+from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.generation.middle_out import Hypothesis, MiddleOutGenerator
+from fairseq_procsumm.generation.options import SearchOptions
+from fairseq_procsumm.models.lr_lstm import LrLstm, LrLstmConfig
+from fairseq_procsumm.names import HEADLINE_TASK, ORACLE_NOTICE
+from fairseq_procsumm.records import Article
+from fairseq_procsumm.tasks.summarization import SummarizationConfig, SummarizationTask
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class EntityGuidedConfig(SummarizationConfig):
+    source_entities: int = field(
+        default=3,
+        metadata={
+            "help": "for a record that names no entities, how many of the text's to use, "
+            "most frequent first; 0 starts from [MID]"
+        },
+    )
+    oracle_entities: bool = field(
+        default=False,
+        metadata={"help": "ORACLE: generate from the reference's entities instead of the text's"},
+    )
+    shuffle_entities: float = field(
+        default=0.25,
+        metadata={"help": "how often training takes a summary's entities in a random order"},
+    )
+
+
+@register_task(HEADLINE_TASK, dataclass=EntityGuidedConfig)
+class EntityGuidedTask(SummarizationTask):
+    """Write a headline outwards from an entity."""
+
+    name = HEADLINE_TASK
+
+    def __init__(self, cfg: EntityGuidedConfig) -> None:
+        super().__init__(cfg)
+        if cfg.source_entities < 0:
+            raise InputError("--source-entities cannot be negative")
+        self.entity_table = EntityTable.load(self.folder.path)
+        self._finder = EntityFinder(self.folder.manifest.ner_model or AUTO)
+        self._warned_of_several = False
+
+    def build_model(self, cfg: LrLstmConfig, from_checkpoint: bool = False) -> LrLstm:
+        self.require_arch(cfg, "lr_lstm")
+        model = super().build_model(cfg, from_checkpoint)
+        self.batcher = ArticleBatcher(
+            tokenizer=self.dictionary.tokenizer,
+            entity_table=self.entity_table,
+            max_source_tokens=model.cfg.max_source_tokens,
+            max_summary_tokens=model.cfg.max_summary_tokens,
+            max_entities=model.cfg.max_entities,
+        )
+        return model
+
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        self.datasets[split] = ArticleDataset(
+            self.folder.split(split),
+            self.dictionary,
+            self.batcher,
+            shuffle_entities=self.cfg.shuffle_entities,
+            seed=self.cfg.seed,
+        )
+
+    def build_generator(self, models: list[LrLstm], args: Any, **_: Any) -> MiddleOutGenerator:
+        if len(models) > 1:
+            raise InputError("the middle-out generator cannot honour an ensemble in --path")
+        if self.cfg.oracle_entities:
+            # Critical, so that the label is in the output whatever the log level.
+            logger.critical(ORACLE_NOTICE)
+        return MiddleOutGenerator(models[0], self.dictionary, SearchOptions.from_fairseq(args))
+
+    def inference_step(
+        self,
+        generator: MiddleOutGenerator,
+        models: list[LrLstm],
+        sample: dict[str, Any],
+        prefix_tokens: Tensor | None = None,
+        constraints: Tensor | None = None,
+    ) -> list[list[Hypothesis]]:
+        sources, rows = sample["net_input"], sample.get("rows")
+        if rows is None:
+            rows = self._typed_rows(self.typed_lines(sample), constraints)
+            batch = self.batcher.sources([row.article.text for row in rows])
+            sources = moved_like(batch, sources["src_tokens"])
+        guides = self.batcher.guides([self._guiding_entities(row) for row in rows])
+        return generator.generate(models, {"net_input": sources, "guides": guides})
+
+    def _guiding_entities(self, row: ArticleRow) -> Entities:
+        if len(row.article.entities or ()) > 1 and not self._warned_of_several:
+            self._warned_of_several = True
+            logger.warning("lr_lstm guarantees the first of several entities; the others are hints")
+        if not self.cfg.oracle_entities:
+            return row.source_entities(top=self.cfg.source_entities)
+        if row.article.summary is None:
+            raise InputError("--oracle-entities needs references")
+        return row.reference_entities()
+
+    def _typed_rows(self, lines: list[str], constraints: Tensor | None) -> list[ArticleRow]:
+        """As `procsumm prepare` would store them. Entities come after tabs, or from the text."""
+        if constraints is None and any("\t" in line for line in lines):
+            raise InputError("a line has a tab; entities after tabs need --constraints")
+        articles = []
+        for row, line in enumerate(lines):
+            typed = [] if constraints is None else unpack_constraints(constraints[row])
+            entities = [self.dictionary.text(tokens.tolist()) for tokens in typed]
+            articles.append(Article.from_json({"text": line, "entities": entities or None}))
+        limit = self.batcher.max_source_tokens
+        cut = sum(len(self.dictionary.tokenizer.encode(line)) > limit for line in lines)
+        warn_of_cuts(cut, "lines", limit=limit, flag="--max-source-tokens")
+        find = self.cfg.source_entities > 0
+        found = self._finder([a.text if find and a.entities is None else "" for a in articles])
+        return [ArticleRow(*pair) for pair in zip(articles, found, strict=True)]

@@ -1,0 +1,157 @@
+"""Summaries of procedures: one for each step, or one for the whole."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks import register_task
+from torch import Tensor
+
+from fairseq_procsumm.aligned import procedure_fields
+from fairseq_procsumm.data.procedure_batches import ProcedureBatcher, SourceBatch
+from fairseq_procsumm.data.procedure_dataset import ProcedureDataset, warn_of_cut_procedures
+from fairseq_procsumm.data.tensors import moved_like
+from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.generation.options import check_search_options, refuse_options
+from fairseq_procsumm.generation.procedures import PreEncoded, ProcedureGenerator
+from fairseq_procsumm.models.esgs_bart import EsgsBart
+from fairseq_procsumm.models.esgs_config import EsgsConfig
+from fairseq_procsumm.modules.autocast import cpu_has_bf16
+from fairseq_procsumm.names import GLOBAL_VIEW, PROCEDURE_TASK, STEP_VIEW
+from fairseq_procsumm.records import Procedure, Step
+from fairseq_procsumm.tasks.summarization import SummarizationConfig, SummarizationTask
+
+logger = logging.getLogger(__name__)
+
+View: Any = ChoiceEnum([STEP_VIEW, GLOBAL_VIEW])
+Switch: Any = ChoiceEnum(["auto", "always", "never"])
+
+# The first reads the reference; fairseq's search ignores the others, or needs what ESGS lacks.
+_UNSUPPORTED = (
+    "prefix_size",
+    "match_source_len",
+    "print_alignment",
+    "print_step",
+    "replace_unk",
+    "retain_dropout",
+    "retain_iter_history",
+)
+
+
+@dataclass
+class ProceduralConfig(SummarizationConfig):
+    view: Optional[View] = field(
+        default=None,
+        metadata={
+            "help": "summarize each step (the default in training) or the whole procedure; "
+            "a checkpoint remembers its view"
+        },
+    )
+    title_dropout: float = field(
+        default=0.25, metadata={"help": "how often training hides a procedure's title"}
+    )
+    cpu_bf16: Switch = field(
+        default="auto",
+        metadata={"help": "train under bf16 autocast on a CPU; auto: if the processor has bf16"},
+    )
+
+
+@register_task(PROCEDURE_TASK, dataclass=ProceduralConfig)
+class ProceduralTask(SummarizationTask):
+    """Summarize a procedure, step by step or as a whole."""
+
+    name = PROCEDURE_TASK
+
+    def __init__(self, cfg: ProceduralConfig) -> None:
+        super().__init__(cfg)
+        self._bf16 = cpu_has_bf16() if cfg.cpu_bf16 == "auto" else cfg.cpu_bf16 == "always"
+        self._batchers: list[ProcedureBatcher] = []
+
+    @property
+    def batcher(self) -> ProcedureBatcher:
+        """Made by `build_model`, which fairseq's commands call before they load data."""
+        return self._batchers[-1]
+
+    def build_model(self, cfg: EsgsConfig, from_checkpoint: bool = False) -> EsgsBart:
+        self.require_arch(cfg, "esgs_bart")
+        model = super().build_model(cfg, from_checkpoint)
+        if self.cfg.view is not None and str(self.cfg.view) != model.view:
+            raise InputError(f"the model was trained for --view {model.view}, not {self.cfg.view}")
+        self._batchers.append(
+            ProcedureBatcher(
+                tokenizer=self.dictionary.tokenizer,
+                view=model.view,
+                positions=model.encoder.bart.shape.positions,
+                max_step_tokens=model.cfg.max_step_tokens,
+                max_procedure_tokens=model.cfg.max_procedure_tokens,
+                max_summary_tokens=model.cfg.max_summary_tokens,
+                with_neighbours=model.cfg.bart_ctx,
+                pool_first=model.cfg.node_pooling == "first",
+                entity_window=model.cfg.entity_window,
+            )
+        )
+        return model
+
+    def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        self.datasets[split] = ProcedureDataset(
+            self.folder.split(split),
+            self.dictionary,
+            self.batcher,
+            title_dropout=self.cfg.title_dropout,
+            seed=self.cfg.seed,
+        )
+        if split == "train" and self._bf16:
+            logger.info("training on a CPU uses bf16 autocast (--cpu-bf16)")
+
+    def train_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any, *args: Any, **kwargs: Any
+    ) -> tuple:
+        # Only the forward pass belongs under autocast.
+        forward = torch.autocast("cpu", torch.bfloat16, enabled=self._bf16)(criterion.__call__)
+        return super().train_step(sample, model, forward, *args, **kwargs)
+
+    def build_generator(self, models: list[EsgsBart], args: Any, **kwargs: Any) -> Any:
+        refuse_options(args, _UNSUPPORTED, by="esgs_bart")
+        check_search_options(args)
+        if any(batcher != self.batcher for batcher in self._batchers[-len(models) :]):
+            raise InputError("the models of an ensemble must share their view and input options")
+        if args.score_reference:
+            return super().build_generator(models, args)
+        return ProcedureGenerator(super().build_generator(PreEncoded(models), args, **kwargs))
+
+    def inference_step(
+        self,
+        generator: Any,
+        models: list[EsgsBart],
+        sample: dict[str, Any],
+        prefix_tokens: Tensor | None = None,
+        constraints: Tensor | None = None,
+    ) -> list[list[dict[str, Any]]]:
+        sources = sample["net_input"]
+        if "procedures" not in sources:
+            sources = moved_like(self._typed_sources(self.typed_lines(sample)), sources["src_tokens"])
+        if isinstance(generator, ProcedureGenerator):
+            return generator.generate(models, {"net_input": sources}, constraints=constraints)
+        if sample.get("target") is None:
+            raise InputError("--score-reference needs references")
+        teacher = sample["teacher"]
+        net_input = {**sources, "prev_output_tokens": teacher["prev_output_tokens"]}
+        return generator.generate(models, {"net_input": net_input, "target": teacher["targets"]})
+
+    def _typed_sources(self, lines: list[str]) -> SourceBatch:
+        """A line is one step in step view, and tab-separated steps in global view."""
+        procedures = [
+            Procedure.from_json(procedure_fields(line))
+            if line and self.batcher.view == GLOBAL_VIEW
+            else Procedure((Step(line),))
+            for line in lines
+        ]
+        counts = np.array([len(procedure.steps) for procedure in procedures])
+        encode = self.dictionary.tokenizer.encode
+        steps = np.array([len(encode(s.text)) for procedure in procedures for s in procedure.steps])
+        first = counts.cumsum() - counts
+        warn_of_cut_procedures(self.batcher, "typed", titles=0 * counts, steps=steps, first=first)
+        return self.batcher.sources(procedures)

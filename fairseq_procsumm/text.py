@@ -1,0 +1,31 @@
+"""What counts as the same text, and as a whole word, everywhere in the package."""
+
+import regex
+
+_WORD_CHARACTER = regex.compile(r"\w")  # unlike `re`, this includes combining marks
+_LEADING_ARTICLE = regex.compile(r"^(?:an?|the) ")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def entity_key(name: str) -> str:
+    """Equal for two mentions of one entity: "The Dough" and "dough"."""
+    return _LEADING_ARTICLE.sub("", one_line(name).casefold())
+
+
+def is_word_character(character: str) -> bool:
+    return _WORD_CHARACTER.match(character) is not None
+
+
+def find_phrase(phrase: str, text: str) -> int | None:
+    """Where `phrase` first stands in `text` as whole words."""
+    start = text.find(phrase)
+    while start >= 0:
+        end = start + len(phrase)
+        before, after = text[max(start - 1, 0) : start], text[end : end + 1]
+        if not is_word_character(before) and not is_word_character(after):
+            return start
+        start = text.find(phrase, start + 1)
+    return None

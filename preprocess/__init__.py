@@ -1,0 +1,1 @@
+"""Converters from public corpora, as distributed, to records. Run as `python -m preprocess.NAME`."""
