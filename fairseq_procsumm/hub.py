@@ -5,6 +5,7 @@ from pathlib import Path
 from fairseq_procsumm.errors import InputError
 
 BART_BASE = "facebook/bart-base"
+BERT_BASE = "google-bert/bert-base-uncased"
 
 # Low-rank weights fit one version of their base, and figures should be repeatable.
 _TESTED_REVISIONS = {

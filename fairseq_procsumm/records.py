@@ -5,6 +5,7 @@ Fields that this package does not know travel in `extra`, so a record comes out 
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,8 @@ MAX_ENTITIES = 8
 MAX_ENTITY_CHARACTERS = 1_000
 MAX_NESTING = 32
 DEFAULT_ENTITY_TYPE = "MISC"
+
+_OBJECT_START = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 
 Json = dict[str, Any]
 Item = TypeVar("Item")
@@ -146,9 +149,27 @@ class Article:
 Record = TypeVar("Record", Procedure, Article)
 
 
-def read_json_lines(path: Path, parse: Callable[[Any], Item]) -> Iterator[Item]:
-    """Stream one parsed object a line. Blank lines hold nothing; errors name the line."""
-    for number, line in enumerate(read_lines(path), 1):
+def parse_record(value: Any) -> Procedure | Article:
+    """Of either kind: a procedure is what has "steps"."""
+    known, _ = _split_fields(value, "steps")
+    return Procedure.from_json(value) if known else Article.from_json(value)
+
+
+def holds_records(path: Path, lines: Iterable[str]) -> bool:
+    """Whether a file is meant as JSON, by its name or its first line, and not as plain text."""
+    first = next((line for line in lines if line.strip()), "")
+    is_named = path.name.lower().removesuffix(".gz").endswith((".jsonl", ".json", ".ndjson"))
+    return is_named or _OBJECT_START.match(first) is not None
+
+
+def read_json_lines(
+    path: Path, parse: Callable[[Any], Item], *, lines: Iterable[str] | None = None
+) -> Iterator[Item]:
+    """Stream one parsed object a line. Blank lines hold nothing; errors name the line.
+
+    lines: those of `path`, if it has been read already.
+    """
+    for number, line in enumerate(read_lines(path) if lines is None else lines, 1):
         if line.strip():
             with located(f"{path}, line {number}"):
                 item = parse(parse_json(line))

@@ -19,9 +19,9 @@ def is_word_character(character: str) -> bool:
     return _WORD_CHARACTER.match(character) is not None
 
 
-def find_phrase(phrase: str, text: str) -> int | None:
-    """Where `phrase` first stands in `text` as whole words."""
-    start = text.find(phrase)
+def find_phrase(phrase: str, text: str, *, start: int = 0) -> int | None:
+    """Where `phrase` first stands in `text` as whole words, from `start` on."""
+    start = text.find(phrase, start)
     while start >= 0:
         end = start + len(phrase)
         before, after = text[max(start - 1, 0) : start], text[end : end + 1]

@@ -1,1 +1,1 @@
-"""Converters from public corpora, as distributed, to records. Run as `python -m preprocess.NAME`."""
+"""Converts public corpora, as distributed, to records. Run as `python -m preprocess.NAME`."""

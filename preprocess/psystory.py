@@ -37,7 +37,9 @@ def _states(line: Json, step: int) -> list[Json]:
     return [
         {"entity": entity, "before": was, "after": becomes}
         for entity in dict.fromkeys([*listed, *before, *after])
-        for was, becomes in zip_longest(before.get(entity, [""]), after.get(entity, []), fillvalue="")
+        for was, becomes in zip_longest(
+            before.get(entity, [""]), after.get(entity, []), fillvalue=""
+        )
     ]
 
 

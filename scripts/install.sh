@@ -23,5 +23,5 @@ install() { "$VENV/bin/python" -m pip install --quiet --disable-pip-version-chec
 echo "installing into $VENV; fairseq compiles, which takes a few minutes" >&2
 install pip==23.2.1 # 24.1 and later reject the metadata of omegaconf 2.0, which fairseq needs
 install --constraint constraints.txt torch
-install --constraint constraints.txt --editable '.[dev]'
+install --constraint constraints.txt --editable '.[dev,stopwords]'
 echo "$wanted" >"$VENV/installed"

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer
-from transformers.utils import logging as transformers_logging
+from transformers import AutoModelForTokenClassification
 
-from fairseq_procsumm import hub
+from fairseq_procsumm.annotation.pretrained import load_transformer
 
 _BATCH_TOKENS = 1024
 _WINDOW_TOKENS = 256
@@ -42,17 +41,7 @@ def join_tags(words: Iterable[Span]) -> list[Span]:
 
 class BertTagger:
     def __init__(self, name: str) -> None:
-        transformers_logging.set_verbosity_error()
-        transformers_logging.disable_progress_bar()
-        source = {"revision": hub.pinned_revision(name), "trust_remote_code": False}
-        try:
-            self._tokenizer = AutoTokenizer.from_pretrained(name, **source)
-            model = AutoModelForTokenClassification.from_pretrained(
-                name, use_safetensors=True, **source
-            )
-        except Exception as error:  # the hub client raises its HTTP library's errors as well
-            raise hub.unavailable(name, error) from None
-        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self._tokenizer, self._model = load_transformer(AutoModelForTokenClassification, name)
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
         """The entities of each text. A long text is read whole, in overlapping windows."""

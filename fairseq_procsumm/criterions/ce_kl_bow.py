@@ -15,7 +15,9 @@ from fairseq_procsumm.modules.entity_selector import kl_divergence
 
 @dataclass
 class CeKlBowConfig(FairseqDataclass):
-    kl_weight: float = field(default=0.01, metadata={"help": "weight of the KL loss; the paper's is 1"})
+    kl_weight: float = field(
+        default=0.01, metadata={"help": "weight of the KL loss; the paper's is 1"}
+    )
     bow_weight: float = field(
         default=0.001, metadata={"help": "weight of the bag-of-words loss; the paper's is 1"}
     )

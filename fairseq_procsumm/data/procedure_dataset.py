@@ -17,7 +17,12 @@ from fairseq_procsumm.records import Procedure
 
 
 def warn_of_cut_procedures(
-    batcher: ProcedureBatcher, name: str, *, titles: np.ndarray, steps: np.ndarray, first: np.ndarray
+    batcher: ProcedureBatcher,
+    name: str,
+    *,
+    titles: np.ndarray,
+    steps: np.ndarray,
+    first: np.ndarray,
 ) -> None:
     """titles, steps: lengths in tokens; first: each procedure's first step."""
     limit = batcher.step_limit
@@ -59,14 +64,18 @@ class ProcedureDataset(SplitDataset):
         summaries = split.column("step_summary" if batcher.view == STEP_VIEW else "summary")
         if self.is_training and (summaries == NO_SUMMARY).all():
             holder = "step" if batcher.view == STEP_VIEW else "procedure"
-            raise InputError(f"--view {batcher.view} learns from {holder} summaries; train has none")
+            raise InputError(
+                f"--view {batcher.view} learns from {holder} summaries; train has none"
+            )
         self.report_summaries(summaries, limit=batcher.summary_limit)
 
     def ordered_indices(self) -> np.ndarray:
         # Tokens are packed, so training gains little from sorting and keeps random batches.
         order = self.shuffled(len(self.split))
         if not self.is_training:
-            order = np.argsort(np.maximum.reduceat(self.sizes, self._first_sample[:-1]), kind="stable")
+            order = np.argsort(
+                np.maximum.reduceat(self.sizes, self._first_sample[:-1]), kind="stable"
+            )
         counts = np.diff(self._first_sample)[order]
         offsets = self._first_sample[order] - (np.cumsum(counts) - counts)
         return np.repeat(offsets, counts) + np.arange(len(self))

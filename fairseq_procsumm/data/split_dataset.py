@@ -72,7 +72,11 @@ class SplitDataset(FairseqDataset):
     def report_summaries(self, lengths: np.ndarray, *, limit: int) -> None:
         name = self.split.name
         cut = int((lengths > limit).sum())
-        warn_of_cuts(cut, f"{name} summaries, in the loss,", limit=limit, flag="--max-summary-tokens")
+        warn_of_cuts(
+            cut, f"{name} summaries, in the loss,", limit=limit, flag="--max-summary-tokens"
+        )
         missing = int((lengths == NO_SUMMARY).sum())
         if 0 < missing < len(lengths):
-            logger.warning(f"{missing:,} {name} samples have no summary and add nothing to the loss")
+            logger.warning(
+                f"{missing:,} {name} samples have no summary and add nothing to the loss"
+            )

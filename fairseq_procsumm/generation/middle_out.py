@@ -58,7 +58,9 @@ class MiddleOutGenerator:
         given = torch.tensor(list(map(len, guides["anchors"])), device=device) * has_entity
         limit = (options.max_len_a * sources["src_lengths"].double() + options.max_len_b).long()
         if too_long := int((given > limit).sum()):
-            logger.warning(f"{too_long:,} entities are longer than the length limit, and kept whole")
+            logger.warning(
+                f"{too_long:,} entities are longer than the length limit, and kept whole"
+            )
 
         anchors = padded([anchor[::-1] for anchor in guides["anchors"]], left=True).to(device)
         scores = torch.full(anchors.shape, _GIVEN, device=device)[:, None]
@@ -71,7 +73,9 @@ class MiddleOutGenerator:
         lefts = self._search(self._model.left, start, encoded, rules)
 
         # The entity stays whole words. [MID] stands between words.
-        first = torch.where(has_entity[:, None].cpu(), self._begins_no_word, self._begins_with_space)
+        first = torch.where(
+            has_entity[:, None].cpu(), self._begins_no_word, self._begins_with_space
+        )
         rules = Rules(  # lengths now count the start symbol too
             end=EOS,
             allowed=allowed,

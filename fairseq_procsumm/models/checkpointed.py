@@ -54,6 +54,5 @@ class CheckpointedModel(BaseFairseqModel):
             )
         for name, ours in self._fits.items():
             if stamp.get(name, ours) != ours:
-                raise InputError(
-                    f"the checkpoint's {name} is {stamp[name]}, not {ours}; {_MISMATCH_ADVICE[name]}"
-                )
+                advice = _MISMATCH_ADVICE[name]
+                raise InputError(f"the checkpoint's {name} is {stamp[name]}, not {ours}; {advice}")

@@ -87,7 +87,9 @@ class EsgsBart(CheckpointedModel):
         bow_logits = self.bag_of_words(entities, self.decoder.bart.embed_tokens.weight)
         return Lesson(logits, selection, bow_logits)
 
-    def get_normalized_probs(self, net_output: tuple, log_probs: bool, sample: Any = None) -> Tensor:
+    def get_normalized_probs(
+        self, net_output: tuple, log_probs: bool, sample: Any = None
+    ) -> Tensor:
         return self.decoder.get_normalized_probs(net_output, log_probs, sample)
 
     def max_decoder_positions(self) -> int:

@@ -83,7 +83,9 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         last = features.view(*tokens.shape, -1)[:, -1]
         return self.logits(last)[:, None], {"attn": None, "never": self._never}
 
-    def get_normalized_probs(self, net_output: tuple, log_probs: bool, sample: Any = None) -> Tensor:
+    def get_normalized_probs(
+        self, net_output: tuple, log_probs: bool, sample: Any = None
+    ) -> Tensor:
         logits, extra = net_output
         lprobs = logits.float().log_softmax(-1)
         if extra and "never" in extra:

@@ -26,7 +26,9 @@ class NodeAttention(nn.Module):
         self.key = nn.Linear(width, width, bias=False)
 
     def forward(self, nodes: Tensor, edges: Edges) -> Tensor:
-        return head_scores(self.query(nodes)[edges.target], self.key(nodes)[edges.source], self.heads)
+        return head_scores(
+            self.query(nodes)[edges.target], self.key(nodes)[edges.source], self.heads
+        )
 
 
 class StateAttention(nn.Module):
@@ -59,7 +61,9 @@ class Metapath(nn.Module):
         nodes = self.transform(steps)  # Eq. 4
         scores = self.attention(nodes, edges)
         weights = segment_softmax(scores, edges.target, count=len(steps)).to(nodes.dtype)  # Eq. 7
-        messages = weights.repeat_interleave(nodes.size(1) // scores.size(1), 1) * nodes[edges.source]
+        messages = (
+            weights.repeat_interleave(nodes.size(1) // scores.size(1), 1) * nodes[edges.source]
+        )
         return nn.functional.elu(segment_sum(messages, edges.target, count=len(steps)))  # Eq. 8
 
 

@@ -26,7 +26,9 @@ class PretrainedBart(NamedTuple):
 
 def load_bart(name: str, *, low_rank: int | None, dropout: float = 0.0) -> PretrainedBart:
     """With `low_rank`, the published weights are frozen and each linear layer gets an update."""
-    config_path, weights_path = (hub.model_file(name, n) for n in ("config.json", "model.safetensors"))
+    config_path, weights_path = (
+        hub.model_file(name, n) for n in ("config.json", "model.safetensors")
+    )
     try:
         config = json.loads(config_path.read_text(encoding="utf-8"))
         if (config.get("model_type"), config.get("activation_function")) != ("bart", "gelu"):

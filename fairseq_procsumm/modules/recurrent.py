@@ -69,7 +69,9 @@ class AttentiveDecoder(nn.Module):
         self.readout = nn.Linear(hidden_dim + memory_dim, embed_dim)
         self.dropout = nn.Dropout(dropout)
 
-    def begin(self, memory: Tensor, padding: Tensor, start: Tensor) -> tuple[Attended, DecoderState]:
+    def begin(
+        self, memory: Tensor, padding: Tensor, start: Tensor
+    ) -> tuple[Attended, DecoderState]:
         hidden, cell = self.start(start)[:, None].chunk(2, dim=-1)
         state = DecoderState(hidden.tanh(), cell, torch.zeros_like(memory[:, :1]))
         return Attended(self.key(memory), memory, padding), state

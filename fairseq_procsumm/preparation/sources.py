@@ -10,7 +10,7 @@ from tqdm import tqdm
 from fairseq_procsumm.aligned import read_aligned
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.files import read_lines
-from fairseq_procsumm.records import Record, read_json_lines
+from fairseq_procsumm.records import Record, holds_records, read_json_lines
 
 TRAIN = "train"
 
@@ -38,9 +38,10 @@ class SplitSource:
         for file in filter(None, (path, target)):
             if file.exists() and not file.is_file():
                 raise InputError(f"{file}: not a regular file; input is read twice")
-        if target and _starts_with_record(path):
+        is_records = holds_records(path, read_lines(path))
+        if target and is_records:
             raise InputError(f"{path} holds records, so --{name} takes no second file")
-        is_text = is_source or (path.suffix.lower() == ".txt" and not _starts_with_record(path))
+        is_text = is_source or (path.suffix.lower() == ".txt" and not is_records)
         return cls(name, path, target, aligned=is_text or target is not None)
 
     def records(self, kind: type[Record], *, total: int | None = None) -> Iterator[Record]:
@@ -61,11 +62,6 @@ class SplitSource:
         if self.name == TRAIN and self.target is None:
             raise InputError(f"{self.path}: training needs summaries; name the target file too")
         return read_aligned(self.path, self.target, kind, for_training=self.name == TRAIN)
-
-
-def _starts_with_record(path: Path) -> bool:
-    first = next((line.strip() for line in read_lines(path) if line.strip()), "")
-    return first.startswith('{"') and first.endswith("}")
 
 
 def require_records(source: SplitSource, count: int) -> int:

@@ -132,7 +132,9 @@ class ProceduralTask(SummarizationTask):
     ) -> list[list[dict[str, Any]]]:
         sources = sample["net_input"]
         if "procedures" not in sources:
-            sources = moved_like(self._typed_sources(self.typed_lines(sample)), sources["src_tokens"])
+            sources = moved_like(
+                self._typed_sources(self.typed_lines(sample)), sources["src_tokens"]
+            )
         if isinstance(generator, ProcedureGenerator):
             return generator.generate(models, {"net_input": sources}, constraints=constraints)
         if sample.get("target") is None:

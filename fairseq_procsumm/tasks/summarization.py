@@ -16,7 +16,7 @@ from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.prepared import PreparedFolder
 from fairseq_procsumm.data.typed_lines import TypedLines
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.evaluation.rouge import ROUGE_NAMES, rouge_scores
+from fairseq_procsumm.evaluation.rouge import ROUGE_NAMES, Rouge
 
 
 @dataclass
@@ -105,10 +105,11 @@ class SummarizationTask(FairseqTask):
             options.beam, options.max_len_b = self.cfg.eval_rouge_beam, self.cfg.eval_rouge_max_len
             self._rouge_generator = self.build_generator([model], options)
         hypotheses = self.inference_step(self._rouge_generator, [model], sample)
+        rouge = Rouge()
         for ranked, target in zip(hypotheses, sample["target"], strict=True):
             if reference := self.dictionary.string(target):
-                scores = rouge_scores(self.dictionary.string(ranked[0]["tokens"]), [reference])
+                scores = rouge(self.dictionary.string(ranked[0]["tokens"]), [reference])
                 totals["rouge_count"] += 1
-                for name, score in zip(ROUGE_NAMES, scores, strict=True):
+                for name, score in scores.items():
                     totals[name] += score
         return totals

@@ -1,0 +1,22 @@
+"""Loads a transformers model quietly, and without running code from its files."""
+
+from typing import Any
+
+import torch
+from transformers import AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from fairseq_procsumm import hub
+
+
+def load_transformer(kind: Any, name: str) -> tuple[Any, Any]:
+    """The tokenizer and the model of `name`, ready to run. kind: one of the Auto classes."""
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    source = {"revision": hub.pinned_revision(name), "trust_remote_code": False}
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, **source)
+        model = kind.from_pretrained(name, use_safetensors=True, **source)
+    except Exception as error:  # the hub client raises its HTTP library's errors as well
+        raise hub.unavailable(name, error) from None
+    return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
