@@ -10,7 +10,6 @@ import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow every interpreter start
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 _PACKAGES = ("fairseq", "hydra")
 
 
-def _run_with_hashable_configs(run: Callable[[], None]) -> None:
+def _make_configs_hashable() -> None:
     """Python 3.11 refuses unhashable dataclass defaults, and both packages use configs as such."""
     import dataclasses
 
@@ -32,10 +31,6 @@ def _run_with_hashable_configs(run: Callable[[], None]) -> None:
         return made
 
     module._process_class = process_config
-    try:
-        run()
-    finally:
-        module._process_class = process_class
 
 
 def _restore_find_module() -> None:
@@ -63,8 +58,15 @@ def _adapt_to_torch() -> None:
 
 
 class _Finder:
+    python_is_adapted = False
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in _PACKAGES:
+        # pytest loads hydra with a finder of its own, so only hydra's own imports come by here.
+        if not self.python_is_adapted and (name in _PACKAGES or "hydra" in sys.modules):
+            self.python_is_adapted = True
+            _make_configs_hashable()
+            _restore_find_module()
+        if name != "fairseq":
             return None
         others = (finder for finder in sys.meta_path if not isinstance(finder, _Finder))
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
@@ -74,11 +76,8 @@ class _Finder:
         execute = loader.exec_module
 
         def exec_module(module: ModuleType) -> None:
-            _run_with_hashable_configs(lambda: execute(module))
-            if name == "fairseq":
-                _adapt_to_torch()
-            else:
-                _restore_find_module()
+            execute(module)
+            _adapt_to_torch()
 
         loader.exec_module = exec_module
         return spec

@@ -5,5 +5,6 @@ HEADLINE_TASK = "entity_guided_summ"
 
 STEP_VIEW, GLOBAL_VIEW = "step", "global"
 
-# Written to the generation log, where `procsumm score` looks for it.
+# Starts every S- line of an oracle run, where `procsumm score` looks for it.
+ORACLE_MARK = "[oracle entities]"
 ORACLE_NOTICE = "ORACLE: the guiding entities come from the references"

@@ -10,6 +10,7 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD, UNK, Tokenizer
+from fairseq_procsumm.names import ORACLE_MARK
 
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
@@ -48,3 +49,11 @@ class TextDictionary(Dictionary):
 
     def encode_line(self, line: str, *args: Any, append_eos: bool = True, **kwargs: Any) -> Tensor:
         return torch.IntTensor(self.spell(" " + line) + [EOS] * append_eos)
+
+
+class OracleSourceDictionary(TextDictionary):
+    """Labels the printed sources, since fairseq logs to another stream than its outputs."""
+
+    def string(self, tensor: Tensor, *args: Any, **kwargs: Any) -> str:
+        text = super().string(tensor)
+        return text if tensor.dim() == 2 else f"{ORACLE_MARK} {text}"

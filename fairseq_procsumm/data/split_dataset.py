@@ -28,7 +28,9 @@ class SplitDataset(FairseqDataset):
 
     can_reuse_epoch_itr_across_epochs = False  # each epoch is batched anew
 
-    def __init__(self, split: Split, dictionary: TextDictionary, sizes: np.ndarray, seed: int):
+    def __init__(
+        self, split: Split, dictionary: TextDictionary, sizes: np.ndarray, seed: int
+    ) -> None:
         self.split = split
         self.dictionary = dictionary
         self.sizes = sizes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.names import ORACLE_NOTICE
+from fairseq_procsumm.names import ORACLE_MARK
 
 SOURCE, REFERENCE, HYPOTHESIS = "S", "T", "D"
 _NOUNS = {SOURCE: "sources", REFERENCE: "references", HYPOTHESIS: "outputs"}
@@ -17,7 +17,8 @@ def is_log(lines: Sequence[str]) -> bool:
 
 
 def is_oracle(lines: Sequence[str]) -> bool:
-    return any(ORACLE_NOTICE in line and not _ENTRY.match(line) for line in lines)
+    entries = filter(None, map(_ENTRY.fullmatch, lines))
+    return any(entry[1] == SOURCE and entry[3].startswith(ORACLE_MARK) for entry in entries)
 
 
 def log_entries(lines: Sequence[str], kind: str) -> dict[int, str]:
@@ -29,8 +30,11 @@ def log_entries(lines: Sequence[str], kind: str) -> dict[int, str]:
         letter, sample, text = entry[1], int(entry[2]), entry[3]
         if letter in (SOURCE, REFERENCE) and sample in found[letter]:
             raise InputError(f"line {number}: id {sample} comes twice; is this more than one run?")
-        is_output = letter not in (SOURCE, REFERENCE)
-        found[letter].setdefault(sample, text.partition("\t")[2] if is_output else text)
+        if letter == SOURCE:
+            text = text.removeprefix(ORACLE_MARK).strip()
+        elif letter != REFERENCE:
+            text = text.partition("\t")[2]  # after the score
+        found[letter].setdefault(sample, text)
     # A log may have been filtered down to its H- lines.
     entries = found[kind] or (found["H"] if kind == HYPOTHESIS else {})
     if not entries:

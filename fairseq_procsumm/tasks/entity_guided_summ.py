@@ -12,6 +12,7 @@ from fairseq_procsumm.annotation.named_entities import AUTO, EntityFinder
 from fairseq_procsumm.data.article_batches import ArticleBatcher
 from fairseq_procsumm.data.article_dataset import ArticleDataset
 from fairseq_procsumm.data.article_rows import ArticleRow, Entities
+from fairseq_procsumm.data.dictionary import OracleSourceDictionary, TextDictionary
 from fairseq_procsumm.data.entity_table import EntityTable
 from fairseq_procsumm.data.split_dataset import warn_of_cuts
 from fairseq_procsumm.data.tensors import moved_like
@@ -59,6 +60,11 @@ class EntityGuidedTask(SummarizationTask):
         self._finder = EntityFinder(self.folder.manifest.ner_model or AUTO)
         self._warned_of_several = False
 
+    @property
+    def source_dictionary(self) -> TextDictionary:
+        is_oracle = self.cfg.oracle_entities
+        return OracleSourceDictionary(self.dictionary.tokenizer) if is_oracle else self.dictionary
+
     def build_model(self, cfg: LrLstmConfig, from_checkpoint: bool = False) -> LrLstm:
         self.require_arch(cfg, "lr_lstm")
         model = super().build_model(cfg, from_checkpoint)
@@ -84,8 +90,7 @@ class EntityGuidedTask(SummarizationTask):
         if len(models) > 1:
             raise InputError("the middle-out generator cannot honour an ensemble in --path")
         if self.cfg.oracle_entities:
-            # Critical, so that the label is in the output whatever the log level.
-            logger.critical(ORACLE_NOTICE)
+            logger.warning(ORACLE_NOTICE)
         return MiddleOutGenerator(models[0], self.dictionary, SearchOptions.from_fairseq(args))
 
     def inference_step(

@@ -1,0 +1,1 @@
+"""Helpers for the tests: real commands, tiny models and small corpora."""
