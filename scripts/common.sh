@@ -6,12 +6,16 @@ export PATH="${VENV:-$ROOT/.venv}/bin:$PATH"
 export PYTHONPATH="$ROOT${PYTHONPATH:+:$PYTHONPATH}" # for `python -m preprocess...`
 PLUGIN=$(procsumm user-dir)
 
-# logged LOG COMMAND...: keep a command's output in LOG, and show its end if the command fails.
-logged() {
-  local log=$1
-  shift
-  echo "running $1; its log is $log" >&2
-  "$@" >>"$log" 2>&1 || { tail -n 20 "$log" >&2; return 1; }
+# logged LOG COMMAND...
+logged() { python "$ROOT/scripts/run_logged.py" "$@"; }
+
+# prepare_corpus CONVERTER TASK CORPUS WORK: leaves WORK/records and WORK/data, unless it did before.
+prepare_corpus() {
+  local records=$4/records
+  [[ -d $4/data ]] && return
+  python -m "preprocess.$1" "$3" "$records"
+  procsumm prepare --task "$2" --destdir "$4/data" \
+    --train "$records/train.jsonl" --valid "$records/valid.jsonl" --test "$records/test.jsonl"
 }
 
 # generate OUTPUT ARGUMENT...: run fairseq-generate; OUTPUT appears only when it is whole.

@@ -25,8 +25,8 @@ demo() {
 }
 
 echo "== ESGS: a summary for each step"
-demo procedures procedural_summarization 24 --view step \
-  --arch esgs_bart --criterion ce_kl_bow --lr 1e-3 --batch-size 8
+demo procedures procedural_summarization 20 --view step \
+  --arch esgs_bart --criterion ce_kl_bow --lr 4e-4 --batch-size 8
 
 echo
 echo "== L/R LSTM: a headline around an entity that training never saw"

@@ -5,4 +5,4 @@ cd "$ROOT"
 ruff check .
 ruff format --check .
 mypy
-pytest "$@"
+pytest --numprocesses auto --maxprocesses 4 --dist worksteal "$@"

@@ -77,8 +77,11 @@ def lstm(tmp_path_factory, tagger):
 
 
 @pytest.fixture(scope="session")
-def step_esgs(tmp_path_factory, esgs):
-    return esgs.trained(tmp_path_factory.mktemp("step"), 240, "--view step --fine-tune full")
+def step_esgs(tmp_path_factory, esgs, bart):
+    """Overfitted on the three procedures of its test split."""
+    folder, few = tmp_path_factory.mktemp("step"), example("procedures", "train")[:3]
+    data = prepare(PROCEDURES, folder, "--bart", bart, **dict.fromkeys(SPLITS, few))
+    return esgs.on(data).trained(folder, 120, "--view step --fine-tune full --batch-size 10")
 
 
 @pytest.fixture(scope="session")

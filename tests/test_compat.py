@@ -7,6 +7,7 @@ import torch
 
 from tests.support.commands import PLUGIN, run
 from tests.support.corpora import example, write_lines
+from tests.support.systems import load_weights
 
 
 def python(code):
@@ -55,7 +56,9 @@ def test_a_stock_transformer_behaves_the_same_with_the_plugin(tmp_path):
         common = [tmp_path / "bin", "--num-workers", 0, *plugin]
         run("fairseq-train", common, training, "--max-update 3 --save-dir", checkpoint.parent)
         result = run("fairseq-generate", common, "--max-len-b 5 --path", checkpoint)
-        return torch.load(checkpoint)["model"], result.lines("H")
+        # fairseq never initialises `_float_tensor`; it only tracks a dtype.
+        weights = {k: v for k, v in load_weights(checkpoint).items() if "_float_tensor" not in k}
+        return weights, result.lines("H")
 
     stock, plugged = outcome("stock"), outcome("plugged", "--user-dir", PLUGIN)
     torch.testing.assert_close(plugged[0], stock[0], rtol=0, atol=0)

@@ -9,8 +9,10 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
+from fairseq_procsumm.data.tensors import padded
 from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD, UNK, Tokenizer
 from fairseq_procsumm.names import ORACLE_MARK
+from fairseq_procsumm.text import one_line
 
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
@@ -45,7 +47,13 @@ class TextDictionary(Dictionary):
     def string(self, tensor: Tensor, *args: Any, **kwargs: Any) -> str:
         if tensor.dim() == 2:
             return "\n".join(self.string(row) for row in tensor)
-        return _LINE_BREAK.sub(" ", self.text(tensor.tolist()))  # a log has one line an output
+        # A source's parts, such as a title and a step, each end with EOS.
+        parts = (self.text(run) for _, run in groupby(tensor.tolist(), key=EOS.__eq__))
+        return _LINE_BREAK.sub(" ", " | ".join(filter(None, parts)))  # a log has one line an output
+
+    def lines(self, texts: Iterable[str]) -> Tensor:
+        """Padded rows that print as `texts`."""
+        return padded([[*self.spell(" " + one_line(text)), EOS] for text in texts])
 
     def encode_line(self, line: str, *args: Any, append_eos: bool = True, **kwargs: Any) -> Tensor:
         return torch.IntTensor(self.spell(" " + line) + [EOS] * append_eos)

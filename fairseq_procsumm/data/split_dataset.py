@@ -11,9 +11,6 @@ from torch import Tensor
 
 from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.prepared import NO_SUMMARY, Split
-from fairseq_procsumm.data.tensors import padded
-from fairseq_procsumm.data.tokenizers import EOS
-from fairseq_procsumm.text import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +65,7 @@ class SplitDataset(FairseqDataset):
         """Whole references, for fairseq to print and score against. No model reads them."""
         if all(summary is None for summary in summaries):
             return None
-        lines = (one_line(summary or "") for summary in summaries)
-        return padded([[*self.dictionary.spell(" " + line), EOS] for line in lines])
+        return self.dictionary.lines(summary or "" for summary in summaries)
 
     def report_summaries(self, lengths: np.ndarray, *, limit: int) -> None:
         name = self.split.name

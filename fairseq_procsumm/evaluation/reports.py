@@ -46,8 +46,8 @@ def score_json(evaluation: Evaluation) -> Json:
 def score_text(evaluation: Evaluation) -> str:
     scores = evaluation.scores[0]
     rows = [
-        [LABELS[name], number(measure.value), span(measure.interval)]
-        for name, measure in scores.measures.items()
+        [LABELS[name], number(scores.measures[name].value), span(scores.measures[name].interval)]
+        for name in measured(evaluation)
     ]
     headers = [f"{len(scores.system.outputs):,} summaries", "Score", "95% interval"]
     table = tabulate(rows, headers, disable_numparse=True, colalign=("left", "right", "right"))

@@ -49,7 +49,7 @@ class EsgsBart(CheckpointedModel):
             raise InputError(f"the data has another tokenizer; prepare it with --bart {cfg.bart}")
         rank = cfg.low_rank if cfg.fine_tune == "low_rank" else None
         bart = load_bart(cfg.bart, low_rank=rank, dropout=cfg.dropout)
-        view = cfg.view or STEP_VIEW
+        view = str(cfg.view or STEP_VIEW)  # hydra passes an enum
         base = {} if rank is None else {"base model": bart.fingerprint}
         super().__init__({"model": "esgs_bart", "view": view, **base})
         self.cfg, self.view = cfg, view

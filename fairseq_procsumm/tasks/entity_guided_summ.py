@@ -106,6 +106,9 @@ class EntityGuidedTask(SummarizationTask):
             rows = self._typed_rows(self.typed_lines(sample), constraints)
             batch = self.batcher.sources([row.article.text for row in rows])
             sources = moved_like(batch, sources["src_tokens"])
+        else:  # fairseq prints these next; the model's own tokens may be cut or hold <unk>
+            texts = self.dictionary.lines(row.article.text for row in rows)
+            sample["net_input"] = {**sources, "src_tokens": texts}
         guides = self.batcher.guides([self._guiding_entities(row) for row in rows])
         return generator.generate(models, {"net_input": sources, "guides": guides})
 

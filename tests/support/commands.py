@@ -4,6 +4,7 @@ The processes are forked from one that has imported fairseq but not the plugin, 
 seconds a command and still leaves `--user-dir` to do its work.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -62,6 +63,8 @@ class Result(NamedTuple):
 
 
 def _child(words, folder):
+    gc.freeze()
+    multiprocessing.set_start_method("fork", force=True)  # for loader workers
     for descriptor, name in enumerate(("in", "out", "err")):
         os.dup2(os.open(folder / name, os.O_RDWR | os.O_CREAT), descriptor)
     sys.stdin = os.fdopen(0, encoding="utf-8")

@@ -1,8 +1,11 @@
 """Small inputs for the tests."""
 
+import io
 import json
+from contextlib import redirect_stdout
 
-from tests.support.commands import EXAMPLES, run
+from fairseq_procsumm.cli.main import main
+from tests.support.commands import EXAMPLES
 
 PROCEDURES, HEADLINES = "procedural_summarization", "entity_guided_summ"
 
@@ -27,7 +30,9 @@ def prepare(task, folder, *flags, **splits):
     files = []
     for name, records in splits.items():
         files += [f"--{name}", write_json_lines(folder / f"{name}.jsonl", records)]
-    run(f"procsumm prepare --task {task} --destdir", folder / "data", files, *flags)
+    arguments = ["prepare", "--task", task, "--destdir", folder / "data", *files, *flags]
+    with redirect_stdout(io.StringIO()):
+        assert main(list(map(str, arguments))) == 0
     return folder / "data"
 
 

@@ -3,12 +3,18 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairseq.checkpoint_utils import load_checkpoint_to_cpu
+
 from tests.support.commands import PLUGIN, run
 
 _TRAINING = (
     "--optimizer adam --clip-norm 1 --num-workers 0 --log-format json --log-interval 1 "
     "--no-epoch-checkpoints --required-batch-size-multiple 1"
 )
+
+
+def load_weights(checkpoint):
+    return load_checkpoint_to_cpu(str(checkpoint))["model"]
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,16 @@ FLOOD = "Heavy rain flooded streets across Oslo on Monday and closed the airport
 def on_records(trained_lstm, tmp_path):
     def system(records):
         flags = ["--vocab-from", trained_lstm.data, "--overwrite"]
-        return trained_lstm.on(prepare(HEADLINES, tmp_path, flags, test=records))
+        return trained_lstm.on(prepare(HEADLINES, tmp_path, *flags, test=records))
 
     return system
 
 
 def test_it_learns_to_write_around_entities_that_it_never_saw(trained_lstm):
     wanted = [record["summary"] for record in example("headlines", "test")]
-    written = trained_lstm.generate().best
+    result = trained_lstm.generate()
+    assert result.lines("S") == [[record["text"]] for record in example("headlines", "test")]
+    written = result.best
     bigrams = [Rouge()(own, [other])["rouge2"] for own, other in zip(written, wanted, strict=True)]
     assert sum(bigrams) / len(bigrams) > 0.5, written
 

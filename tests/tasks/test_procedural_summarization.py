@@ -2,10 +2,10 @@ import copy
 import shutil
 
 import pytest
-import torch
 
 from tests.support.commands import refusal
 from tests.support.corpora import PROCEDURES, example, prepare, step
+from tests.support.systems import load_weights
 from tests.support.tiny_models import save_bart
 
 SEEN = example("procedures", "train")[:3]
@@ -17,10 +17,10 @@ def scores(result):
 
 
 def test_step_view_reproduces_what_it_overfitted(step_esgs):
-    result = step_esgs.generate()
+    result = step_esgs.generate("--beam 1")
     assert result.best == STEP_SUMMARIES
     assert result.lines("T") == [[summary] for summary in STEP_SUMMARIES]
-    assert SEEN[0]["steps"][1]["text"] in result.lines("S")[1][0]
+    assert result.lines("S")[1] == [f"{SEEN[0]['title']} | {SEEN[0]['steps'][1]['text']}"]
 
 
 def test_low_rank_weights_alone_learn_the_summaries(global_esgs, esgs, tmp_path):
@@ -35,7 +35,7 @@ def test_low_rank_weights_alone_learn_the_summaries(global_esgs, esgs, tmp_path)
 
 def test_a_low_rank_checkpoint_holds_only_what_was_trained(global_esgs, step_esgs):
     def bart_weights(system):
-        names = torch.load(system.checkpoint, weights_only=True)["model"]
+        names = load_weights(system.checkpoint)
         return {name.rpartition(".")[2] for name in names if ".bart." in name}
 
     assert bart_weights(global_esgs) == {"up", "down"}
@@ -74,7 +74,7 @@ def test_scoring_a_reference_agrees_with_decoding_it(step_esgs):
         rows = [[float(score) for score in row[0].split()] for row in result.lines("P")]
         return [score for row in rows for score in row]
 
-    decoded, scored = step_esgs.generate(), step_esgs.generate("--score-reference")
+    decoded, scored = step_esgs.generate("--beam 1"), step_esgs.generate("--score-reference")
     assert token_scores(scored) == pytest.approx(token_scores(decoded), abs=2e-3)
 
 

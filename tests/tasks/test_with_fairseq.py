@@ -12,6 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tests.support.commands import EXAMPLES, PLUGIN, refusal, run
 from tests.support.corpora import write_lines
+from tests.support.systems import load_weights
 
 BY_ROUGE = "--best-checkpoint-metric rouge1 --maximize-best-checkpoint-metric"
 LOSS_PARTS = {"esgs": ["ce_loss", "kl_loss", "bow_loss"], "lstm": ["left_loss", "right_loss"]}
@@ -33,7 +34,7 @@ def trained(request):
 
 
 def weights(system):
-    return torch.load(system.checkpoint, weights_only=True)["model"]
+    return load_weights(system.checkpoint)
 
 
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(system, tmp_path):
@@ -64,7 +65,7 @@ def test_tensorboard_gets_each_part_of_the_loss(system, name, tmp_path):
 def test_the_best_checkpoint_has_the_best_validation_rouge(system, procsumm, tmp_path):
     result = system.train(
         f"--max-update 40 {BY_ROUGE} --eval-rouge-max-len 12 --validate-interval 9999",
-        "--save-interval 9999 --save-interval-updates 8",
+        "--save-interval 9999 --save-interval-updates 7",
     )
     scores = [float(line["valid_rouge1"]) for line in result.logged("valid")]
     assert len(set(scores)) > 1
@@ -86,7 +87,7 @@ def test_hydra_trains_a_checkpoint_that_generates(system, name, bart):
         f"fairseq-hydra-train --config-name {config} --config-dir",
         EXAMPLES / "hydra",
         [f"common.user_dir={PLUGIN}", f"task.data={system.data}", *overrides],
-        [f"checkpoint.save_dir={system.folder}", "task.eval_rouge_max_len=4"],
+        [f"checkpoint.save_dir={system.folder}", "+task.eval_rouge_max_len=4"],
         "optimization.max_update=2 lr_scheduler.warmup_updates=1",
     )
     assert len(system.generate("--max-len-b 4").best) == (10 if name == "esgs" else 8)
