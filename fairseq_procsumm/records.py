@@ -197,8 +197,9 @@ def parse_json(line: str) -> Any:
     except InputError:
         raise
     except ValueError as error:
-        cause = getattr(error, "msg", error)
-        raise InputError(f"not JSON ({cause}); expected one whole JSON object a line") from None
+        is_array = line.lstrip().startswith("[")
+        cause = "it opens an array" if is_array else getattr(error, "msg", error)
+        raise InputError(f"not JSON Lines ({cause}); write one whole object a line") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

@@ -83,6 +83,7 @@ def test_a_file_as_people_save_it(tmp_path, name, content):
     ("line", "cause"),
     [
         (b'{"text": "a"', "not JSON"),
+        (b'[{"text": "a"},', "it opens an array"),
         (b'["a"]', "expected a JSON object, found a list"),
         (b'{"summary": "a"}', '"text" is missing'),
         (b'{"text": 1}', '"text" must be a string'),

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from fairseq_procsumm.aligned import read_aligned
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.files import read_lines
-from fairseq_procsumm.records import Record, holds_records, read_json_lines
+from fairseq_procsumm.records import Article, Record, holds_records, read_json_lines
 
 TRAIN = "train"
 
@@ -55,6 +55,8 @@ class SplitSource:
             record = kind.from_json(value)
             if self.name == TRAIN and not record.has_summary:
                 raise InputError('a training record needs a "summary"')
+            if self.name == TRAIN and isinstance(record, Article) and not record.text.strip():
+                raise InputError('the "text" of a training record is empty')
             return record
 
         if not self.aligned:

@@ -63,6 +63,8 @@ def test_nothing_is_replaced_unasked_or_by_a_failed_run(prepare, tmp_path):
     failed = prepare("--overwrite", records=[*RECORDS, {"text": "x"}], check=False)
     assert failed.code == 2
     assert 'train.jsonl, line 7: a training record needs a "summary"' in failed.err
+    empty = [{"text": " ", "summary": "x"}]
+    assert "is empty" in prepare("--overwrite", records=empty, check=False).err
     assert contents(tmp_path / "data") == before
     write_lines(tmp_path / "data" / "notes.txt", ["mine"])
     assert "would delete" in prepare("--overwrite", check=False).err
