@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 CORPUS=${1:?name the folder that holds Gigaword}
 WORK=${WORK:-$ROOT/runs/gigaword}
 OUT=$WORK/${RUN:-lr_lstm}
-UPDATES=${UPDATES:-3600}
+UPDATES=${UPDATES:-3000}
 TASK=entity_guided_summ
 
 prepare_corpus gigaword $TASK "$CORPUS" "$WORK"
@@ -15,7 +15,7 @@ logged "$OUT/train.log" fairseq-train "$WORK/data" --user-dir "$PLUGIN" --task $
   --arch lr_lstm --embed-dim 256 --encoder-hidden-dim 128 --dropout 0.2 \
   --criterion weighted_lr --label-smoothing 0.1 \
   --optimizer adam --adam-betas '(0.9, 0.99)' --lr 3e-3 --clip-norm 1 --batch-size 64 \
-  --lr-scheduler polynomial_decay --warmup-updates $((UPDATES / 18)) \
+  --lr-scheduler polynomial_decay --warmup-updates $((UPDATES / 20)) \
   --total-num-update "$UPDATES" --max-update "$UPDATES" \
   --best-checkpoint-metric rouge1 --maximize-best-checkpoint-metric --eval-rouge-max-len 30 \
   --num-workers 0 --no-epoch-checkpoints --log-format simple --log-interval 100 \
