@@ -1,0 +1,91 @@
+"""Reads the methods in wikihowSep.csv (a row a step) or wikihowAll.csv (a row a method)."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.files import MAX_LINE_CHARACTERS, read_lines
+
+_COLUMNS = {"headline", "text", "title"}
+
+# wikihowAll.csv joins steps with bare commas. These are the commas that prose does not have.
+_SUMMARY_JOINT = re.compile(r",(?=\n)|(?<=\n),|(?<=[.!?]),(?=[A-Z])")
+_GLUED_COMMA = re.compile(r",(?![\s\d\"”'’)])")
+_TEXT_JOINT = re.compile(
+    r"(?:^|(?<=[\n,])|(?<=[a-z]{4}[.!?;])(?<!approx\.)(?<!tbsp\.)|(?<=[.!?];)),"
+)
+
+
+@dataclass(frozen=True)
+class Method:
+    """One list of steps. A title may have several, which the files number."""
+
+    line: int
+    title: str
+    steps: list[tuple[str, str]]  # text and summary
+    overview: str = ""
+    part: str = ""
+    fault: str | None = None  # why it cannot be used
+
+
+def read_methods(path: Path) -> Iterator[Method]:
+    for _, group in groupby(_rows(path), key=_method_of):
+        rows = list(group)
+        line, first = rows[0]
+        title = first["title"].strip()
+        try:
+            if "sectionlabel" in first:
+                pairs = [(row["text"], row["headline"]) for _, row in rows]
+            else:
+                pairs = _split(first["text"], first["headline"])
+            steps = [(_clean(text), _clean(summary)) for text, summary in pairs]
+            if not title or not all(text and summary for text, summary in steps):
+                raise InputError("a step's text, its summary or the title is empty")
+        except InputError as error:
+            yield Method(line, title, [], fault=str(error))
+        else:
+            overview, part = (first.get(name, "").strip() for name in ("overview", "sectionlabel"))
+            yield Method(line, title, steps, overview, part)
+
+
+def _method_of(numbered: tuple[int, dict[str, str]]) -> object:
+    line, row = numbered
+    return (row["title"], row["sectionlabel"]) if "sectionlabel" in row else line
+
+
+def _split(text: str, headline: str) -> list[tuple[str, str]]:
+    texts, summaries = _TEXT_JOINT.split(text), _SUMMARY_JOINT.split(headline)
+    if len(texts) != len(summaries) or any(map(_GLUED_COMMA.search, summaries)):
+        raise InputError("the commas between its steps cannot be told from those inside them")
+    return list(zip(texts, summaries, strict=True))
+
+
+def _clean(text: str) -> str:
+    """The files end a method's first step with a stray semicolon."""
+    return re.sub(r"\s*\n\s*", "\n", text.strip().removesuffix(";").strip())
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row under its first line's number. Anything above the header is passed over."""
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    reader = csv.reader((line + "\n" for line in read_lines(path)), strict=True)
+    header: list[str] = []
+    start = 1
+    try:
+        for cells in reader:
+            if not header:
+                names = [cell.strip().lower() for cell in cells]
+                header = names if set(names) >= _COLUMNS else []
+            elif "".join(cells[len(header) :]).strip():
+                raise InputError(f"{path}, line {start}: more cells than the header has")
+            elif "".join(cells).strip():
+                yield start, dict(zip(header, [*cells, *[""] * len(header)], strict=False))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start}: not comma-separated values ({error})") from None
+    if not header:
+        raise InputError(f"{path}: no comma-separated header with headline, text and title")
