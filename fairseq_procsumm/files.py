@@ -1,13 +1,14 @@
 """Reading lines of text, and writing files that are whole or absent."""
 
 import gzip
+import io
 import os
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from fairseq_procsumm.errors import InputError
 
@@ -36,13 +37,19 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 @contextmanager
-def atomic_writer(path: Path) -> Iterator[TextIO]:
-    """Open a UTF-8 file that replaces `path` only if the block succeeds."""
+def atomic_binary_writer(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that replaces `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
+        with draft.open("wb") as file:
             yield file
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[TextIO]:
+    with atomic_binary_writer(path) as file, io.TextIOWrapper(file, "utf-8", newline="\n") as text:
+        yield text

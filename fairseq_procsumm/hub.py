@@ -16,8 +16,20 @@ _TESTED_REVISIONS = {
 }
 
 
-def pinned_revision(model: str) -> str | None:
-    return _TESTED_REVISIONS.get(model)
+def name_and_revision(model: str) -> tuple[str, str | None]:
+    """model: a folder, a hub name, or NAME@REVISION."""
+    if Path(model).is_dir():
+        return model, None
+    name, _, revision = model.partition("@")
+    return name, revision or _TESTED_REVISIONS.get(name)
+
+
+def with_revision(model: str) -> str:
+    """A name that will still mean these files: NAME@COMMIT, or a folder's absolute path."""
+    if Path(model).is_dir():
+        return str(Path(model).resolve())
+    commit = model_file(model, "config.json").parent.name  # the hub's cache has a folder for each
+    return f"{name_and_revision(model)[0]}@{commit}"
 
 
 def model_file(model: str, name: str) -> Path:
@@ -29,8 +41,9 @@ def model_file(model: str, name: str) -> Path:
 
     from huggingface_hub import hf_hub_download
 
+    repository, revision = name_and_revision(model)
     try:
-        return Path(hf_hub_download(model, name, revision=pinned_revision(model)))
+        return Path(hf_hub_download(repository, name, revision=revision))
     except Exception as error:  # the hub client raises its HTTP library's errors as well
         raise unavailable(model, error) from None
 

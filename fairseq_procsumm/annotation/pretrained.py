@@ -13,7 +13,8 @@ def load_transformer(kind: Any, name: str) -> tuple[Any, Any]:
     """The tokenizer and the model of `name`, ready to run. kind: one of the Auto classes."""
     transformers_logging.set_verbosity_error()
     transformers_logging.disable_progress_bar()
-    source = {"revision": hub.pinned_revision(name), "trust_remote_code": False}
+    name, revision = hub.name_and_revision(name)
+    source = {"revision": revision, "trust_remote_code": False}
     try:
         tokenizer = AutoTokenizer.from_pretrained(name, **source)
         model = kind.from_pretrained(name, use_safetensors=True, **source)

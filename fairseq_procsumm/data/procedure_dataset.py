@@ -1,5 +1,6 @@
 """A prepared split of procedures, as fairseq reads it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from fairseq_procsumm.names import STEP_VIEW
 from fairseq_procsumm.records import Procedure
 
 
-def warn_of_cut_procedures(
+def _warn_of_cuts(
     batcher: ProcedureBatcher,
     name: str,
     *,
@@ -35,6 +36,15 @@ def warn_of_cut_procedures(
         warn_of_cuts(cut, f"{name} procedures", limit=total, flag="--max-procedure-tokens")
 
 
+def warn_of_long_input(batcher: ProcedureBatcher, procedures: Sequence[Procedure]) -> None:
+    """The same warnings, for procedures that were not prepared."""
+    encode = batcher.tokenizer.encode
+    counts = np.array([len(each.steps) for each in procedures])
+    titles = np.array([len(encode(each.title or "")) for each in procedures])
+    steps = np.array([len(encode(step.text)) for each in procedures for step in each.steps])
+    _warn_of_cuts(batcher, "input", titles=titles, steps=steps, first=counts.cumsum() - counts)
+
+
 class ProcedureDataset(SplitDataset):
     """A sample is a step or a procedure, by the view. A batch always holds whole procedures."""
 
@@ -49,7 +59,7 @@ class ProcedureDataset(SplitDataset):
     ) -> None:
         steps, lengths, titles = map(split.column, ("steps", "step_text", "title"))
         first = np.cumsum(steps) - steps
-        warn_of_cut_procedures(batcher, split.name, titles=titles, steps=lengths, first=first)
+        _warn_of_cuts(batcher, split.name, titles=titles, steps=lengths, first=first)
         sizes, extra = np.minimum(lengths, batcher.step_limit), titles + (titles > 0) + 2
         if batcher.view == STEP_VIEW:
             self._first_sample = np.append(first, len(lengths))

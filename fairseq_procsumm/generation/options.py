@@ -22,6 +22,8 @@ def refuse_options(generation: Any, names: Iterable[str], *, by: str) -> None:
 
 
 def check_search_options(generation: Any) -> None:
+    if generation.beam < 1:
+        raise InputError("--beam must be at least 1")
     if not 1 <= generation.nbest <= generation.beam:
         raise InputError(f"--nbest must be from 1 to --beam, which is {generation.beam}")
     if generation.temperature <= 0:

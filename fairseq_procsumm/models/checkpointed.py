@@ -1,7 +1,7 @@
 """The checkpoint format that the models share: trained weights, and a stamp of what they fit."""
 
 import json
-from collections import OrderedDict
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -10,6 +10,7 @@ from fairseq.models import BaseFairseqModel
 from fairseq_procsumm.errors import InputError
 
 FORMAT_VERSION = 1
+STAMP = "stamp"
 
 _MISMATCH_ADVICE = {
     "model": "pass the --arch that it was trained with",
@@ -17,6 +18,22 @@ _MISMATCH_ADVICE = {
     "vocabulary": "prepare the data with --vocab-from the folder that it was trained on",
     "base model": "name the BART that it was trained over",
 }
+
+
+def stamp_tensor(stamp: dict[str, Any]) -> torch.Tensor:
+    """A tensor of wide integers survives safe loading and checkpoint averaging."""
+    return torch.tensor(list(json.dumps(stamp).encode()))
+
+
+def read_stamp(state: Mapping[str, torch.Tensor]) -> dict[str, Any]:
+    try:
+        stamp = json.loads(bytes(state[STAMP].long().tolist()))
+        version = int(stamp["format_version"])
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise InputError("this is not a checkpoint of a fairseq-procsumm model") from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"the checkpoint has format {version}; upgrade fairseq-procsumm")
+    return stamp
 
 
 class CheckpointedModel(BaseFairseqModel):
@@ -31,16 +48,12 @@ class CheckpointedModel(BaseFairseqModel):
         prefix = kwargs.get("prefix", args[1] if len(args) > 1 else "")
         for name in self._frozen():
             del state[prefix + name]
-        # A tensor of wide integers survives safe loading and checkpoint averaging.
-        stamp = json.dumps({"format_version": FORMAT_VERSION, **self._fits})
-        state[prefix + "stamp"] = torch.tensor(list(stamp.encode()))
+        state[prefix + STAMP] = stamp_tensor({"format_version": FORMAT_VERSION, **self._fits})
         return state
 
     def load_state_dict(self, state_dict: Any, strict: bool = True, *args: Any, **_: Any) -> Any:
-        state = OrderedDict(state_dict)
-        if "stamp" not in state:
-            raise InputError("this is not a checkpoint of a fairseq-procsumm model")
-        self._check(json.loads(bytes(state.pop("stamp").long().tolist())))
+        self._check(read_stamp(state_dict))
+        state = {name: weight for name, weight in state_dict.items() if name != STAMP}
         return torch.nn.Module.load_state_dict(self, {**self._frozen(), **state}, strict)
 
     def _frozen(self) -> dict[str, torch.Tensor]:
@@ -48,10 +61,6 @@ class CheckpointedModel(BaseFairseqModel):
         return {name: weight for name, weight in parameters if not weight.requires_grad}
 
     def _check(self, stamp: dict[str, Any]) -> None:
-        if stamp["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"the checkpoint has format {stamp['format_version']}; upgrade fairseq-procsumm"
-            )
         for name, ours in self._fits.items():
             if stamp.get(name, ours) != ours:
                 advice = _MISMATCH_ADVICE[name]

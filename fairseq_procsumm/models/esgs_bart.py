@@ -14,6 +14,7 @@ from fairseq_procsumm.models.checkpointed import CheckpointedModel
 from fairseq_procsumm.models.esgs_config import EsgsConfig, check_config
 from fairseq_procsumm.models.esgs_encoder import EsgsEncoder, Selection
 from fairseq_procsumm.models.memory_decoder import MemoryDecoder
+from fairseq_procsumm.models.model_files import ModelFile
 from fairseq_procsumm.modules.entity_selector import selected_entity
 from fairseq_procsumm.modules.low_rank import low_rank_layers
 from fairseq_procsumm.modules.pretrained_bart import load_bart
@@ -65,6 +66,15 @@ class EsgsBart(CheckpointedModel):
     def build_model(cls, cfg: EsgsConfig, task: Any) -> "EsgsBart":
         return cls(cfg, task.dictionary)
 
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "EsgsBart":
+        model = cls(file.config, TextDictionary(BartTokenizer.from_pretrained(file.config.bart)))
+        try:
+            model.load_state_dict(file.state)
+        except RuntimeError:
+            raise InputError("the model's weights do not fit its options") from None
+        return model
+
     def forward(
         self,
         src_tokens: Tensor,
@@ -98,4 +108,4 @@ class EsgsBart(CheckpointedModel):
     def prepare_for_inference_(self, cfg: Any) -> None:
         for layer in low_rank_layers(self):
             layer.merge()
-        super().prepare_for_inference_(cfg)
+        self.eval()  # fairseq's own preparations concern only its own modules

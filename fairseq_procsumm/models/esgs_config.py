@@ -16,6 +16,10 @@ Pooling: Any = ChoiceEnum(["mean", "first"])
 @dataclass
 class EsgsConfig(FairseqDataclass):
     bart: str = field(default=BART_BASE, metadata={"help": "BART's hub name or folder"})
+    init_model: Optional[str] = field(
+        default=None,
+        metadata={"help": "start from this export or checkpoint, with its view and architecture"},
+    )
     fine_tune: FineTuning = field(
         default="low_rank",
         metadata={"help": "train low-rank updates over a frozen BART, or all of BART"},
@@ -72,6 +76,14 @@ class EsgsConfig(FairseqDataclass):
         default=200, metadata={"help": "longer summaries are cut in the loss, with a warning"}
     )
     view: Optional[str] = II("task.view")
+
+
+# The options that trained weights depend on.
+ARCHITECTURE = (
+    *("view", "fine_tune", "low_rank", "graph_dim", "graph_heads", "graph_layers", "node_pooling"),
+    *("no_state_attention", "no_kl_loss", "no_bow_loss", "no_entity_path", "no_step_path"),
+    *("plain_bart", "bart_ctx"),
+)
 
 
 def check_config(cfg: EsgsConfig) -> None:

@@ -4,21 +4,22 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
-import numpy as np
 import torch
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from torch import Tensor
 
 from fairseq_procsumm.aligned import procedure_fields
+from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.procedure_batches import ProcedureBatcher, SourceBatch
-from fairseq_procsumm.data.procedure_dataset import ProcedureDataset, warn_of_cut_procedures
+from fairseq_procsumm.data.procedure_dataset import ProcedureDataset, warn_of_long_input
 from fairseq_procsumm.data.tensors import moved_like
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.generation.options import check_search_options, refuse_options
 from fairseq_procsumm.generation.procedures import PreEncoded, ProcedureGenerator
 from fairseq_procsumm.models.esgs_bart import EsgsBart
 from fairseq_procsumm.models.esgs_config import EsgsConfig
+from fairseq_procsumm.models.starting_point import adopt_starting_point
 from fairseq_procsumm.modules.autocast import cpu_has_bf16
 from fairseq_procsumm.names import GLOBAL_VIEW, PROCEDURE_TASK, STEP_VIEW
 from fairseq_procsumm.records import Procedure, Step
@@ -65,10 +66,17 @@ class ProceduralTask(SummarizationTask):
 
     name = PROCEDURE_TASK
 
-    def __init__(self, cfg: ProceduralConfig) -> None:
-        super().__init__(cfg)
+    def __init__(self, cfg: ProceduralConfig, dictionary: TextDictionary | None = None) -> None:
+        super().__init__(cfg, dictionary)
         self._bf16 = cpu_has_bf16() if cfg.cpu_bf16 == "auto" else cfg.cpu_bf16 == "always"
         self._batchers: list[ProcedureBatcher] = []
+
+    @classmethod
+    def around(cls, model: EsgsBart) -> "ProceduralTask":
+        """For generating with a model that is already loaded."""
+        task = cls(ProceduralConfig(), model.decoder.dictionary)
+        task._add_batcher(model)
+        return task
 
     @property
     def batcher(self) -> ProcedureBatcher:
@@ -77,9 +85,16 @@ class ProceduralTask(SummarizationTask):
 
     def build_model(self, cfg: EsgsConfig, from_checkpoint: bool = False) -> EsgsBart:
         self.require_arch(cfg, "esgs_bart")
+        start = None if from_checkpoint or not cfg.init_model else adopt_starting_point(cfg)
         model = super().build_model(cfg, from_checkpoint)
+        if start is not None:
+            model.load_state_dict(start)
         if self.cfg.view is not None and str(self.cfg.view) != model.view:
             raise InputError(f"the model was trained for --view {model.view}, not {self.cfg.view}")
+        self._add_batcher(model)
+        return model
+
+    def _add_batcher(self, model: EsgsBart) -> None:
         self._batchers.append(
             ProcedureBatcher(
                 tokenizer=self.dictionary.tokenizer,
@@ -93,7 +108,6 @@ class ProceduralTask(SummarizationTask):
                 entity_window=model.cfg.entity_window,
             )
         )
-        return model
 
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
         self.datasets[split] = ProcedureDataset(
@@ -151,9 +165,5 @@ class ProceduralTask(SummarizationTask):
             else Procedure((Step(line),))
             for line in lines
         ]
-        counts = np.array([len(procedure.steps) for procedure in procedures])
-        encode = self.dictionary.tokenizer.encode
-        steps = np.array([len(encode(s.text)) for procedure in procedures for s in procedure.steps])
-        first = counts.cumsum() - counts
-        warn_of_cut_procedures(self.batcher, "typed", titles=0 * counts, steps=steps, first=first)
+        warn_of_long_input(self.batcher, procedures)
         return self.batcher.sources(procedures)

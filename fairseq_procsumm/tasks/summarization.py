@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -41,15 +42,19 @@ class SummarizationConfig(FairseqDataclass):
 class SummarizationTask(FairseqTask):
     name: str
 
-    def __init__(self, cfg: SummarizationConfig) -> None:
+    def __init__(self, cfg: SummarizationConfig, dictionary: TextDictionary | None = None) -> None:
+        """Given a dictionary, the task can generate without a prepared folder."""
         super().__init__(cfg)
         by_rouge = cfg.best_checkpoint_metric in ROUGE_NAMES
         if by_rouge and not cfg.maximize_best_checkpoint_metric:
             raise InputError("choosing by ROUGE needs --maximize-best-checkpoint-metric")
         self._eval_rouge = cfg.eval_rouge or by_rouge
         self._rouge_generator: Any = None
-        self.folder = PreparedFolder(Path(cfg.data), task=self.name)
-        self.dictionary = TextDictionary(self.folder.tokenizer)
+        self.dictionary = dictionary or TextDictionary(self.folder.tokenizer)
+
+    @cached_property
+    def folder(self) -> PreparedFolder:
+        return PreparedFolder(Path(self.cfg.data), task=self.name)
 
     @property
     def source_dictionary(self) -> TextDictionary:

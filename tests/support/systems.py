@@ -31,6 +31,9 @@ class System:
     def on(self, data):
         return replace(self, data=data)
 
+    def with_flags(self, model_flags):
+        return replace(self, model_flags=model_flags)
+
     def saving_to(self, folder):
         return replace(self, folder=folder)
 

@@ -140,6 +140,11 @@ def test_output_does_not_depend_on_the_batch(trained):
     assert alone.lines("D") == trained.generate(options, "--batch-size 64").lines("D")
 
 
+def test_half_precision_keeps_the_greedy_summaries_close(trained):
+    exact, half = (trained.generate("--beam 1 --max-len-b 3", flag).best for flag in ("", "--fp16"))
+    assert sum(map(str.__eq__, exact, half)) > len(exact) / 2
+
+
 def test_a_checkpoint_of_the_other_task_is_refused(global_esgs, trained_lstm):
     assert "takes lr_lstm models" in refusal(
         trained_lstm.generate, "--path", global_esgs.checkpoint
