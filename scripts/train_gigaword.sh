@@ -24,7 +24,7 @@ logged "$OUT/train.log" fairseq-train "$WORK/data" --user-dir "$PLUGIN" --task $
 # score NAME GENERATION-ARGUMENT...
 score() {
   generate "$OUT/$1.log" "$WORK/data" --task $TASK --path "$OUT/checkpoint_best.pt" \
-    --batch-size 64 --beam 5 --max-len-b 30 --no-repeat-ngram-size 2 "${@:2}"
+    --batch-size 64 --beam 5 --max-len-b 30 --no-repeat-ngram-size 1 "${@:2}"
   procsumm score --hyp "$OUT/$1.log" --ref "$WORK/data/test.jsonl" --source "$WORK/data/test.jsonl"
 }
 score test
