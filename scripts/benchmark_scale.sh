@@ -8,10 +8,13 @@ OUT=$(mktemp -d)
 trap 'rm -r "$OUT"' EXIT
 
 # The samples over and over, with a dateline that brings them to Gigaword's length.
-awk -v pairs="$PAIRS" '{ line[NR] = $0 } END { for (n = 0; n < pairs; n++) {
-  copy = line[n % NR + 1]
-  sub(/"text": "/, "&Report " n " from the evening desk, as corrected after the second edition went out: ", copy)
-  print copy } }' "$SAMPLES/train.jsonl" >"$OUT/train.jsonl"
+python - "$SAMPLES/train.jsonl" "$PAIRS" >"$OUT/train.jsonl" <<'PYTHON'
+import itertools, sys
+with open(sys.argv[1], encoding="utf-8") as lines, open(1, "w", encoding="utf-8") as out:
+    for number, line in zip(range(int(sys.argv[2])), itertools.cycle(lines)):
+        dateline = f"Report {number} from the evening desk, as corrected after the second edition: "
+        out.write(line.replace('"text": "', '"text": "' + dateline, 1))
+PYTHON
 logged "$OUT/log" procsumm prepare --task entity_guided_summ --destdir "$OUT/data" \
   --train "$OUT/train.jsonl" --valid "$SAMPLES/valid.jsonl"
 logged "$OUT/log" fairseq-train "$OUT/data" --user-dir "$PLUGIN" --task entity_guided_summ \

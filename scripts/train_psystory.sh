@@ -20,5 +20,5 @@ logged "$OUT/train.log" fairseq-train "$WORK/data" --user-dir "$PLUGIN" --task $
   --num-workers 0 --no-epoch-checkpoints --log-format simple --log-interval 20 \
   --save-dir "$OUT" "${@:2}"
 generate "$OUT/test.log" "$WORK/data" --task $TASK --path "$OUT/checkpoint_last.pt" \
-  --batch-size 32 --beam 4 --max-len-b 60
+  --batch-size 64 --beam 4 --lenpen 3 --min-len 13 --max-len-b 60
 procsumm score --hyp "$OUT/test.log" --ref "$WORK/records/test.jsonl"

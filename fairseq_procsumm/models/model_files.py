@@ -87,7 +87,7 @@ def _export(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 
 def _config(options: dict[str, Any]) -> EsgsConfig:
-    known = {}
+    known: dict[str, Any] = {}
     for option in fields(EsgsConfig):
         value = options.get(option.name, MISSING)
         if value is MISSING or option.name in _NOT_STORED:
