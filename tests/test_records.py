@@ -71,7 +71,7 @@ def test_bare_strings_and_absent_lists():
         ("bom.jsonl", '\ufeff{"text": "é"}\n{"text": "b"}'.encode()),
         ("crlf.jsonl", '{"text": "é"}\r\n\r\n{"text": "b"}\r\n'.encode()),
         ("case.jsonl", '{"Text": "é"}\n {"TEXT ": "b"} \n\n'.encode()),
-        ("packed.jsonl.gz", gzip.compress('{"text": "é"}\n{"text": "b"}\n'.encode())),
+        ("packed.jsonl.gz", gzip.compress('{"text": "é"}\n{"text": "b"}\n'.encode(), mtime=0)),
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, name, content):
