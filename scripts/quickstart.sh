@@ -24,7 +24,7 @@ demo() {
   procsumm score --hyp "$work/test.log" --ref "$samples/test.jsonl" --source "$samples/test.jsonl"
 }
 
-echo "== ESGS: a summary for each step"
+echo "== ESGS: a summary for each step. It learns from only 28 steps, so expect mistakes"
 demo procedures procedural_summarization 20 --view step \
   --arch esgs_bart --criterion ce_kl_bow --lr 4e-4 --batch-size 8
 

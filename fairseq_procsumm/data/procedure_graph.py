@@ -1,5 +1,6 @@
 """The graph of a batch of procedures (Gao et al. 2022, section 4.3), as index tensors."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import TypedDict
 
@@ -51,7 +52,7 @@ def build_graph(
         traces: dict[str, list[int]] = {}
         for index, step in zip(steps, procedure.steps, strict=True):
             for state in step.states or ():
-                key = entity_key(state.entity)
+                key = entity_key(unicodedata.normalize("NFKC", state.entity)).rstrip(".")
                 trace = traces.setdefault(key, [])
                 if not trace or mention_step[trace[-1]] != index:
                     trace.append(len(mention_step))

@@ -24,8 +24,8 @@ def linked_steps(graph):
     return {(source, target) for source, target in pairs if source < target}
 
 
-def test_entities_link_steps_of_one_procedure_whatever_their_case_or_article():
-    dough = {"text": "c", "states": [{"entity": "The  Dough", "before": "soft"}]}
+def test_entities_link_steps_of_one_procedure_however_they_are_typed():
+    dough = {"text": "c", "states": [{"entity": "The  Ｄough.", "before": "soft"}]}
     procedures = [procedure(step("a", "dough raw soft"), "b", dough), procedure(step("d", "dough"))]
     graph, strings = build_graph(procedures, row_per_step=True, window=8)
     assert linked_steps(graph) == {(0, 2)}
