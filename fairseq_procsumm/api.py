@@ -7,9 +7,9 @@ from pathlib import Path
 
 import torch
 from fairseq.dataclass.configs import GenerationConfig
-from fairseq.utils import apply_to_sample
 
 from fairseq_procsumm.data.procedure_dataset import warn_of_long_input
+from fairseq_procsumm.data.tensors import moved_like
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.models.esgs_bart import EsgsBart
 from fairseq_procsumm.models.model_files import ModelFile
@@ -66,9 +66,9 @@ class ProcedureSummarizer:
             yield from self._summarize(batch)
 
     def _summarize(self, procedures: list[Procedure]) -> list[Procedure]:
-        task, device = self._task, next(self._model.parameters()).device
+        task = self._task
         warn_of_long_input(task.batcher, procedures)
-        sources = apply_to_sample(lambda each: each.to(device), task.batcher.sources(procedures))
+        sources = moved_like(task.batcher.sources(procedures), next(self._model.parameters()))
         ranked = task.inference_step(self._generator, [self._model], {"net_input": sources})
         summaries = (task.dictionary.string(hypotheses[0]["tokens"]) for hypotheses in ranked)
         if self.view != STEP_VIEW:

@@ -34,11 +34,11 @@ class Rouge:
         if not references:
             return dict.fromkeys(self.names, 0.0)
         scores = [self._scorer.score(reference, hypothesis) for reference in references]
+        by_name = {name: [each[name] for each in scores] for name in self.names}
+        if not self._options.pool_references:
+            return {name: self._best(own) for name, own in by_name.items()}
         lengths = [len(self.tokenize(reference)) for reference in references]
-        return {
-            name: self._combined([each[name] for each in scores], lengths, name)
-            for name in self.names
-        }
+        return {name: self._pooled(own, lengths, name) for name, own in by_name.items()}
 
     def tokenize(self, text: str) -> list[str]:
         return [stem(word) for word in words(text) if word not in self._stopwords]
@@ -47,9 +47,10 @@ class Rouge:
         cut = normalized(text).strip().encode()[: self._options.byte_limit]
         return "\n".join(sentences(cut.decode(errors="ignore")))
 
-    def _combined(self, scores: list[Score], lengths: list[int], name: str) -> float:
-        if not self._options.pool_references:
-            return max(each.recall if self._options.recall else each.fmeasure for each in scores)
+    def _best(self, scores: list[Score]) -> float:
+        return max(each.recall if self._options.recall else each.fmeasure for each in scores)
+
+    def _pooled(self, scores: list[Score], lengths: list[int], name: str) -> float:
         # All references' matches over all their n-grams, so that a long reference counts more.
         ngrams = [max(length - (name == "rouge2"), 0) for length in lengths]
         matches = sum(each.recall * count for each, count in zip(scores, ngrams, strict=True))
