@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_procsumm.modules.int8 import Int8Matrix
 from fairseq_procsumm.modules.low_rank import LowRankLinear
 from fairseq_procsumm.modules.packing import Packing
 
@@ -52,20 +53,20 @@ class Attention(nn.Module):
         )
 
     def keys_values(self, packed: Tensor, packing: Packing) -> KeysValues:
-        keys, values = (self._split(part(packed), packing) for part in (self.k_proj, self.v_proj))
+        keys, values = (self.split(part(packed), packing) for part in (self.k_proj, self.v_proj))
         return KeysValues(keys, values, packing.key_mask)
 
     def forward(
         self, packed: Tensor, packing: Packing, seen: KeysValues, *, causal: bool = False
     ) -> Tensor:
-        queries = self._split(self.q_proj(packed), packing)
+        queries = self.split(self.q_proj(packed), packing)
         # Padding is on the right, so a causal mask hides it too.
         mixed = functional.scaled_dot_product_attention(
             queries, seen.keys, seen.values, None if causal else seen.mask, is_causal=causal
         )
         return self.out_proj(packing.pack(mixed.transpose(1, 2).flatten(2)))
 
-    def _split(self, packed: Tensor, packing: Packing) -> Tensor:
+    def split(self, packed: Tensor, packing: Packing) -> Tensor:
         return packing.pad(packed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
 
@@ -148,6 +149,8 @@ class BartEncoder(_Stack):
 
 
 class BartDecoder(_Stack):
+    int8: Int8Matrix | None = None  # stands in for the output projection
+
     def __init__(self, shape: StackShape, words: nn.Embedding) -> None:
         super().__init__(shape, words)
         self.layers = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.layers))
@@ -175,7 +178,13 @@ class BartDecoder(_Stack):
             updated.append(cache)
         return packed, updated
 
+    def int8_matrix(self) -> Int8Matrix:
+        # The gradient of logits is one spike and many tiny values, which would round to zero.
+        return Int8Matrix(self.embed_tokens.weight, exact_gradient=True)
+
     def logits(self, features: Tensor) -> Tensor:
+        if self.int8 is not None:
+            return self.int8(features, self.logits_bias)
         return functional.linear(features, self.embed_tokens.weight, self.logits_bias)
 
 

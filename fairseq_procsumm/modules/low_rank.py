@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from fairseq_procsumm.modules.int8 import Int8Matrix
+
 _SCALE = 2.0  # alpha / rank
 
 
@@ -11,6 +13,7 @@ class LowRankLinear(nn.Linear):
 
     down: Tensor | None
     up: Tensor | None
+    int8: Int8Matrix | None = None  # stands in for `weight`
 
     def __init__(self, in_features: int, out_features: int) -> None:
         super().__init__(in_features, out_features)
@@ -28,14 +31,18 @@ class LowRankLinear(nn.Linear):
     def merge(self) -> None:
         if self.down is not None and self.up is not None:
             self.weight.addmm_(self.up, self.down, alpha=_SCALE)
-            self.down = self.up = None
+            self.down = self.up = self.int8 = None
+
+    def int8_matrix(self) -> Int8Matrix:
+        return Int8Matrix(self.weight)
 
     def forward(self, packed: Tensor) -> Tensor:
         """packed: (tokens, in_features)."""
-        outputs = super().forward(packed)
+        outputs = super().forward(packed) if self.int8 is None else self.int8(packed, self.bias)
         if self.down is None or self.up is None:
             return outputs
-        return torch.addmm(outputs, packed @ self.down.T, self.up.T, alpha=_SCALE)
+        add = Tensor.addmm if self.int8 is None else Tensor.addmm_  # autocast skips in-place calls
+        return add(outputs, packed @ self.down.T * _SCALE, self.up.T)
 
 
 def low_rank_layers(module: nn.Module) -> list[LowRankLinear]:

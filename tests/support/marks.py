@@ -1,0 +1,5 @@
+import pytest
+
+from fairseq_procsumm.modules.int8 import cpu_has_int8
+
+needs_int8 = pytest.mark.skipif(not cpu_has_int8(), reason="needs an x86 processor with AVX2")
