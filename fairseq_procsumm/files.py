@@ -13,6 +13,7 @@ from typing import BinaryIO, TextIO
 from fairseq_procsumm.errors import InputError
 
 MAX_LINE_CHARACTERS = 16_000_000
+STANDARD_INPUT = Path("-")
 
 # Undecodable bytes arrive as surrogates; NUL betrays UTF-16 and binary files.
 NOT_TEXT = re.compile("[\x00\ud800-\udfff]")

@@ -3,11 +3,26 @@
 import regex
 
 _WORD_CHARACTER = regex.compile(r"\w")  # unlike `re`, this includes combining marks
+_CONTROL = regex.compile(r"\p{Cc}")
 _LEADING_ARTICLE = regex.compile(r"^(?:an?|the) ")
+_SENTENCE_BREAK = regex.compile(
+    r"(?<=[.!?][\"'”’)*]*)(?<!\b(?:\p{L}|etc|vs|approx|Mr|Mrs|Ms|Dr|St)\.)\s+(?!\p{Ll})"
+    r"|(?<=\p{Ll}{2}[.!?])(?=\p{Lu}\p{Ll}+ )|\s*\n\s*"  # also where a space was lost
+)
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", one_line(text))
+
+
+def split_sentences(text: str) -> list[str]:
+    """Of ordinary cased prose. A line break ends a sentence too."""
+    return [one_line(each) for each in _SENTENCE_BREAK.split(text) if each.strip()]
 
 
 def entity_key(name: str) -> str:

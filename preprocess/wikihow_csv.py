@@ -1,16 +1,16 @@
 """Reads the methods in wikihowSep.csv (a row a step) or wikihowAll.csv (a row a method)."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.files import MAX_LINE_CHARACTERS, read_lines
+from fairseq_procsumm.documents.tables import read_table
+from fairseq_procsumm.errors import InputError, located
+from fairseq_procsumm.files import read_lines
 
-_COLUMNS = {"headline", "text", "title"}
+_COLUMNS = ("headline", "text", "title")
 
 # wikihowAll.csv joins steps with bare commas. These are the commas that prose does not have.
 _SUMMARY_JOINT = re.compile(r",(?=\n)|(?<=\n),|(?<=[.!?]),(?=[A-Z])")
@@ -70,22 +70,6 @@ def _clean(text: str) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row under its first line's number. Anything above the header is passed over."""
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
-    reader = csv.reader((line + "\n" for line in read_lines(path)), strict=True)
-    header: list[str] = []
-    start = 1
-    try:
-        for cells in reader:
-            if not header:
-                names = [cell.strip().lower() for cell in cells]
-                header = names if set(names) >= _COLUMNS else []
-            elif "".join(cells[len(header) :]).strip():
-                raise InputError(f"{path}, line {start}: more cells than the header has")
-            elif "".join(cells).strip():
-                yield start, dict(zip(header, [*cells, *[""] * len(header)], strict=False))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start}: not comma-separated values ({error})") from None
-    if not header:
-        raise InputError(f"{path}: no comma-separated header with headline, text and title")
+    with located(str(path)):
+        rows = read_table(read_lines(path), columns=_COLUMNS)
+        yield from ((line, row) for line, row in rows if "".join(row.values()).strip())

@@ -58,8 +58,8 @@ def test_rows_become_methods_as_a_spreadsheet_saves_them(tmp_path):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        (["headline;title;text"], "no comma-separated header"),
-        (["headline,title,text", 'a,b,"cut short'], "line 2: not comma-separated"),
+        (["headline;name;text"], "no header with"),
+        (["headline,title,text", 'a,b,"cut short'], "line 2: a quotation mark"),
         (["headline,title,text", "a,b,c,d"], "line 2: more cells"),
     ],
 )
