@@ -6,11 +6,13 @@ from fairseq_procsumm.errors import InputError
 
 BART_BASE = "facebook/bart-base"
 BERT_BASE = "google-bert/bert-base-uncased"
+DISTILGPT2 = "distilbert/distilgpt2"
 
 # Low-rank weights fit one version of their base, and figures should be repeatable.
 _TESTED_REVISIONS = {
     BART_BASE: "aadd2ab0ae0c8268c7c9693540e9904811f36177",
     BERT_BASE: "86b5e0934494bd15c9632b12f734a8a67f723594",
+    DISTILGPT2: "2290a62682d06624634c1f46a6ad5be0f47f38aa",
     "dslim/bert-base-NER": "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
     "dslim/bert-base-NER-uncased": "301540b48433e31000058882c971ddd7bc726547",
 }

@@ -27,6 +27,22 @@ Json = dict[str, Any]
 Item = TypeVar("Item")
 
 
+_REMARKS = ("doubts", "alternatives", "selected_entity")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remarked:
+    """What a model says about the summary that it wrote."""
+
+    doubts: tuple[str, ...] = ()  # why a person should check it
+    alternatives: tuple[str, ...] = ()
+    selected_entity: str | None = None
+
+    def _remarks_json(self) -> Json:
+        values = {name: value for name in _REMARKS if (value := getattr(self, name))}
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+
 @dataclass(frozen=True)
 class State:
     """One change of an entity during a step. Either side may be unknown, and then is empty."""
@@ -51,7 +67,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Remarked):
     text: str
     summary: str | None = None
     states: tuple[State, ...] | None = None
@@ -64,15 +80,16 @@ class Step:
             text=_filled(_required_text(known, "text"), "text"),
             summary=_text(known, "summary"),
             states=_items(known, "states", State.from_json, limit=MAX_STATES_PER_STEP),
-            extra=extra,
+            **_with_remarks(extra),
         )
 
     def to_json(self) -> Json:
-        return _present(text=self.text, summary=self.summary, states=self.states) | self.extra
+        fields = _present(text=self.text, summary=self.summary, states=self.states)
+        return fields | self.extra | self._remarks_json()
 
 
 @dataclass(frozen=True)
-class Procedure:
+class Procedure(Remarked):
     steps: tuple[Step, ...]
     id: str | int | None = None
     title: str | None = None
@@ -89,11 +106,12 @@ class Procedure:
         steps = _items(known, "steps", Step.from_json, limit=MAX_STEPS)
         if not steps:
             raise InputError('a procedure needs "steps", a list of at least one step')
-        return cls(steps, _id(known), _text(known, "title"), _text(known, "summary"), extra)
+        title, summary = _text(known, "title"), _text(known, "summary")
+        return cls(steps, _id(known), title, summary, **_with_remarks(extra))
 
     def to_json(self) -> Json:
         fields = _present(id=self.id, title=self.title, summary=self.summary, steps=self.steps)
-        return fields | self.extra
+        return fields | self.extra | self._remarks_json()
 
 
 @dataclass(frozen=True)
@@ -121,7 +139,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Article:
+class Article(Remarked):
     """A text to write a headline for. `entities` are the guiding ones, most important first."""
 
     text: str
@@ -139,11 +157,11 @@ class Article:
         known, extra = _split_fields(value, "id", "text", "summary", "entities")
         entities = _items(known, "entities", Entity.from_json, limit=MAX_ENTITIES)
         text = _required_text(known, "text")
-        return cls(text, _id(known), _text(known, "summary"), entities, extra)
+        return cls(text, _id(known), _text(known, "summary"), entities, **_with_remarks(extra))
 
     def to_json(self) -> Json:
         fields = _present(id=self.id, text=self.text, summary=self.summary, entities=self.entities)
-        return fields | self.extra
+        return fields | self.extra | self._remarks_json()
 
 
 Record = TypeVar("Record", Procedure, Article)
@@ -226,6 +244,17 @@ def _split_fields(value: Any, *names: str) -> tuple[Json, Json]:
             _check_contents([name, item], depth=0)
             extra[name] = item
     return _without_repeats(known), extra
+
+
+def _with_remarks(extra: Json) -> Json:
+    """Constructor arguments. A field with a remark's name but another shape stays extra."""
+    remarks: Json = {}
+    for name in extra.keys() & _REMARKS:
+        value, is_list = extra[name], name != "selected_entity"
+        parts = value if is_list else [value]
+        if value and isinstance(parts, list) and all(isinstance(part, str) for part in parts):
+            remarks[name] = tuple(value) if is_list else value
+    return {**remarks, "extra": {k: v for k, v in extra.items() if k not in remarks}}
 
 
 def _check_contents(value: Any, *, depth: int) -> None:

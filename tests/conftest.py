@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, settings
 
 from fairseq_procsumm.cli.main import main
 from tests.support.commands import Result
-from tests.support.corpora import HEADLINES, PROCEDURES, example, prepare
+from tests.support.corpora import HEADLINES, PROCEDURES, example, prepare, write_json_lines
 from tests.support.systems import System
-from tests.support.tiny_models import save_bart, save_tagger
+from tests.support.tiny_models import save_bart, save_gpt2, save_tagger
 
 settings.register_profile(
     "seeded",
@@ -87,6 +87,23 @@ def step_esgs(tmp_path_factory, esgs, bart):
 @pytest.fixture(scope="session")
 def global_esgs(tmp_path_factory, esgs):
     return esgs.trained(tmp_path_factory.mktemp("global"), 100, "--view global")
+
+
+@pytest.fixture(scope="session")
+def gpt2(tmp_path_factory):
+    return save_gpt2(tmp_path_factory.mktemp("gpt2"))
+
+
+@pytest.fixture(scope="session")
+def tracker(tmp_path_factory, gpt2):
+    """A checkpoint, overfitted on the first training procedure."""
+    folder = tmp_path_factory.mktemp("tracker")
+    for split in ("train", "valid"):
+        write_json_lines(folder / f"{split}.jsonl", example("procedures", "train")[:1])
+    flags = f"--arch procgpt --criterion model --gpt2 {gpt2} --lr 1e-2 --batch-size 8"
+    return (
+        System("state_tracking", folder, flags).trained(folder, 120, "--cpu-bf16 never").checkpoint
+    )
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,18 @@ class AnnotationCache:
                 )
         return [json.loads(stored[text]) for text in texts]
 
+    def absorb(self, path: Path) -> None:
+        """Take over the results of another cache."""
+        try:
+            self._database.execute("ATTACH DATABASE ? AS other", (str(path),))
+            with self._database:
+                self._database.execute(
+                    "INSERT OR IGNORE INTO annotations_v1 SELECT * FROM other.annotations_v1"
+                )
+            self._database.execute("DETACH DATABASE other")
+        except sqlite3.Error as error:
+            raise InputError(f"{path}: not a usable annotation cache ({error})") from None
+
     def close(self) -> None:
         self._database.close()
 

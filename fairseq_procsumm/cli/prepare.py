@@ -1,8 +1,10 @@
 """Turn records, or line-aligned source and target files, into a folder for fairseq."""
 
 import argparse
+import re
 from pathlib import Path
 
+from fairseq_procsumm.cli.tracker_options import TRACKER_OPTIONS, add_tracker_arguments
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.hub import BART_BASE
 from fairseq_procsumm.names import HEADLINE_TASK, PROCEDURE_TASK
@@ -10,7 +12,7 @@ from fairseq_procsumm.names import HEADLINE_TASK, PROCEDURE_TASK
 _SPLITS = ("train", "valid", "test")
 _VOCABULARY_OPTIONS = ("vocab_type", "vocab_size", "entity_vocab_size")
 _TASK_OPTIONS = {
-    PROCEDURE_TASK: ("bart",),
+    PROCEDURE_TASK: ("bart", *TRACKER_OPTIONS, "min_entities", "shard", "cache"),
     HEADLINE_TASK: (*_VOCABULARY_OPTIONS, "vocab_from", "ner_model", "cache"),
 }
 
@@ -27,8 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--destdir", required=True, type=Path, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace a prepared folder")
+    parser.add_argument(
+        "--cache", type=Path, metavar="FILE", help="keep found states or entities for later runs"
+    )
 
-    add = parser.add_argument_group(PROCEDURE_TASK).add_argument
+    group = parser.add_argument_group(PROCEDURE_TASK)
+    add_tracker_arguments(group)
+    add = group.add_argument
+    add("--min-entities", type=int, metavar="N", help="leave out training procedures with fewer")
+    add(
+        "--shard",
+        type=_shard,
+        metavar="I/N",
+        help="only track this share of the procedures; then run once more without --shard",
+    )
     add("--bart", metavar="MODEL", help=f"hub name or folder, for its tokenizer ({BART_BASE})")
 
     add = parser.add_argument_group(HEADLINE_TASK).add_argument
@@ -42,7 +56,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="hub name or folder of a BERT tagger; 'none' finds no entities; 'auto', the default, "
         "takes dslim/bert-base-NER, or its -uncased twin for lower-cased text",
     )
-    add("--cache", type=Path, metavar="FILE", help="keep found entities here for later runs")
+
+
+def _shard(text: str) -> dict[str, int]:
+    shard, shards = map(int, text.split("/")) if re.fullmatch(r"\d+/\d+", text) else (0, 0)
+    if not 1 <= shard <= shards:
+        raise argparse.ArgumentTypeError("write it as in 2/4: the second of four shards")
+    return {"shard": shard, "shards": shards}
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -51,15 +71,23 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("give at least one of --train, --valid and --test")
 
     from fairseq_procsumm.preparation.articles import ArticleOptions, prepare_articles
-    from fairseq_procsumm.preparation.procedures import prepare_procedures
+    from fairseq_procsumm.preparation.procedures import (
+        ProcedureOptions,
+        prepare_procedures,
+        track_shard,
+    )
     from fairseq_procsumm.preparation.sources import SplitSource
 
     sources = [
         SplitSource.find(split, paths) for split in _SPLITS if (paths := getattr(arguments, split))
     ]
     destination, overwrite = arguments.destdir, arguments.overwrite
+    if shard := options.pop("shard", None):
+        print(track_shard(sources, destination, ProcedureOptions(**options), **shard))
+        return
     if arguments.task == PROCEDURE_TASK:
-        manifest = prepare_procedures(sources, destination, overwrite=overwrite, **options)
+        tracking = ProcedureOptions(**options)
+        manifest = prepare_procedures(sources, destination, tracking, overwrite=overwrite)
     else:
         chosen = ArticleOptions(**options)
         manifest = prepare_articles(sources, destination, chosen, overwrite=overwrite)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor, nn
@@ -10,7 +11,9 @@ from torch import Tensor, nn
 from fairseq_procsumm.criterions.meters import log_average
 from fairseq_procsumm.data.tokenizers import EOS, PAD
 from fairseq_procsumm.models.esgs_bart import EsgsBart
+from fairseq_procsumm.models.esgs_encoder import Selection
 from fairseq_procsumm.modules.entity_selector import kl_divergence
+from fairseq_procsumm.modules.segments import segment_sum
 
 
 @dataclass
@@ -21,6 +24,10 @@ class CeKlBowConfig(FairseqDataclass):
     bow_weight: float = field(
         default=0.001, metadata={"help": "weight of the bag-of-words loss; the paper's is 1"}
     )
+    naming_weight: float = field(
+        default=0.0,
+        metadata={"help": "weight of a loss that asks the selector for an entity of the summary"},
+    )
     kl_trains_posterior: bool = field(
         default=False,
         metadata={"help": "let the KL loss move the posterior too, and not only the prior"},
@@ -28,6 +35,15 @@ class CeKlBowConfig(FairseqDataclass):
     label_smoothing: float = field(
         default=0.0, metadata={"help": "share of each target that is spread over the vocabulary"}
     )
+
+
+def _naming_loss(selection: Selection, named: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """-log of the probability of picking an entity that the summary names, where it names one."""
+    row = selection.candidates.row[named]
+    rows = row.unique()
+    picks = [each for each in (selection.prior, selection.posterior) if each is not None]
+    hits = segment_sum(torch.stack(picks, 1)[named], row, count=len(tokens))[rows]
+    return -(hits.clamp(min=1e-12).log().mean(1) * tokens[rows]).sum(), tokens[rows].sum()
 
 
 @register_criterion("ce_kl_bow", dataclass=CeKlBowConfig)
@@ -42,11 +58,12 @@ class CeKlBow(FairseqCriterion):
         task: Any,
         kl_weight: float,
         bow_weight: float,
+        naming_weight: float,
         kl_trains_posterior: bool,
         label_smoothing: float,
     ) -> None:
         super().__init__(task)
-        self.weights = {"ce": 1.0, "kl": kl_weight, "bow": bow_weight}
+        self.weights = {"ce": 1.0, "kl": kl_weight, "bow": bow_weight, "naming": naming_weight}
         self.kl_trains_posterior = kl_trains_posterior
         self.label_smoothing = label_smoothing
 
@@ -70,6 +87,8 @@ class CeKlBow(FairseqCriterion):
                 posterior = posterior if self.kl_trains_posterior else posterior.detach()
                 by_row = kl_divergence(posterior, selection.prior, row, rows=len(targets))
                 parts["kl"] = ((by_row * covered.sum(1)).sum(), covered.sum())
+            if self.weights["naming"]:
+                parts["naming"] = _naming_loss(selection, sample["teacher"]["named"], wanted.sum(1))
             if lesson.bow_logits is not None:
                 words = covered & targets.ne(EOS)
                 lprobs = lesson.bow_logits.float().log_softmax(-1).gather(1, targets)
@@ -84,7 +103,7 @@ class CeKlBow(FairseqCriterion):
     @classmethod
     def reduce_metrics(cls, logging_outputs: list[dict[str, Any]]) -> None:
         log_average(logging_outputs, "loss", per="sample_size")
-        for name in ("ce", "kl", "bow"):
+        for name in ("ce", "kl", "bow", "naming"):
             if any(f"{name}_loss" in output for output in logging_outputs):
                 log_average(logging_outputs, f"{name}_loss", per=f"{name}_tokens")
 

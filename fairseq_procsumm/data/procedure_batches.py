@@ -11,6 +11,7 @@ from fairseq_procsumm.data.tensors import longs, padded
 from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD, Tokenizer
 from fairseq_procsumm.names import STEP_VIEW
 from fairseq_procsumm.records import Procedure
+from fairseq_procsumm.text import entity_key, find_phrase
 
 NOT_POOLED = -1
 
@@ -30,10 +31,20 @@ class TextBatch(TypedDict):
     count: int
 
 
+@dataclass(frozen=True)
+class SourceTexts:
+    """What one procedure's summaries are checked against."""
+
+    title: str | None
+    rows: tuple[str, ...]
+
+
 class ProcedureBatch(TypedDict):
+    texts: list[SourceTexts]
     steps: TextBatch  # the tokens of `src_tokens`; a vector for each step
     strings: TextBatch  # a vector for each distinct entity or state
     graph: GraphBatch
+    candidates: list[str]  # the name of each candidate entity
 
 
 class SourceBatch(TypedDict):
@@ -46,6 +57,7 @@ class TeacherBatch(TypedDict):
     prev_output_tokens: Tensor  # (rows, tokens)
     targets: Tensor  # the same shape; a row without a summary is all PAD
     summaries: TextBatch  # for the posterior
+    named: Tensor  # (candidates,): whether the row's summary holds the entity
 
 
 def even_limit(lengths: Sequence[int], *, total: int) -> int:
@@ -70,6 +82,7 @@ class ProcedureBatcher:
     with_neighbours: bool
     pool_first: bool
     entity_window: int
+    with_title: bool = True
 
     @property
     def title_limit(self) -> int:
@@ -89,7 +102,8 @@ class ProcedureBatcher:
         rows: list[list[Passage]] = []
         first = 0
         for procedure in procedures:
-            title = self.tokenizer.encode(procedure.title or "")[: self.title_limit]
+            title = self.tokenizer.encode((self.with_title and procedure.title) or "")
+            title = title[: self.title_limit]
             head = [(title, NOT_POOLED), _END] if title else []
             steps = [self.tokenizer.encode(s.text)[: self.step_limit] for s in procedure.steps]
             rows += (self._step_rows if by_step else self._global_row)(head, steps, first)
@@ -100,9 +114,11 @@ class ProcedureBatcher:
             src_tokens=padded(tokens),
             src_lengths=longs([len(row) for row in tokens]),
             procedures=ProcedureBatch(
+                texts=[self._source_texts(procedure) for procedure in procedures],
                 steps=self._texts([passage for row in rows for passage in row], count=first),
                 strings=self._each(self.tokenizer.encode(s)[: self.positions - 2] for s in strings),
                 graph=graph,
+                candidates=[strings[index] for index in graph["candidates"][1].tolist()],
             ),
         )
 
@@ -111,13 +127,25 @@ class ProcedureBatcher:
             return [step.summary for procedure in procedures for step in procedure.steps]
         return [procedure.summary for procedure in procedures]
 
-    def teacher(self, summaries: Sequence[str | None]) -> TeacherBatch:
+    def teacher(self, procedures: Sequence[Procedure]) -> TeacherBatch:
+        summaries = self.summaries(procedures)
+        graph, strings = build_graph(procedures, row_per_step=self.view == STEP_VIEW, window=0)
+        named = [
+            find_phrase(entity_key(strings[string]), (summaries[row] or "").casefold()) is not None
+            for row, string in graph["candidates"].T.tolist()
+        ]
         rows = [self.tokenizer.encode(text or "")[: self.summary_limit] for text in summaries]
         return TeacherBatch(
             prev_output_tokens=padded([[EOS, *row] for row in rows]),
             targets=padded([[*row, EOS] if row else [PAD] for row in rows]),
             summaries=self._each(rows),
+            named=longs(named).bool(),
         )
+
+    def _source_texts(self, procedure: Procedure) -> SourceTexts:
+        texts = tuple(step.text for step in procedure.steps)
+        rows = texts if self.view == STEP_VIEW else ("\n".join(texts),)
+        return SourceTexts(procedure.title if self.with_title else None, rows)
 
     def _step_rows(self, head: Passage, steps: list[list[int]], first: int) -> list[list[Passage]]:
         """<s> title </s> step </s>, and for BART+CTX then: previous </s> next </s>."""

@@ -28,7 +28,7 @@ def _warn_of_cuts(
     """titles, steps: lengths in tokens; first: each procedure's first step."""
     limit = batcher.step_limit
     warn_of_cuts(int((steps > limit).sum()), f"{name} steps", limit=limit, flag="--max-step-tokens")
-    cut = int((titles > batcher.title_limit).sum())
+    cut = int((titles > batcher.title_limit).sum()) * batcher.with_title
     warn_of_cuts(cut, f"{name} titles", limit=batcher.title_limit, flag="BART's positions / 8")
     if batcher.view != STEP_VIEW:
         total = batcher.max_procedure_tokens
@@ -114,7 +114,7 @@ class ProcedureDataset(SplitDataset):
         numbers = dict.fromkeys(self._procedure_of(np.array(indices)).tolist())
         procedures = [self._procedure(number) for number in numbers]
         summaries = self._batcher.summaries(procedures)
-        teacher = self._batcher.teacher(summaries)
+        teacher = self._batcher.teacher(procedures)
         return {
             "id": longs(indices),
             "nsentences": len(indices),

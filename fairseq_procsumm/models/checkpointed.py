@@ -1,39 +1,19 @@
 """The checkpoint format that the models share: trained weights, and a stamp of what they fit."""
 
-import json
-from collections.abc import Mapping
 from typing import Any
 
 import torch
 from fairseq.models import BaseFairseqModel
 
 from fairseq_procsumm.errors import InputError
-
-FORMAT_VERSION = 1
-STAMP = "stamp"
+from fairseq_procsumm.stamps import FORMAT_VERSION, STAMP, read_stamp, stamp_tensor
 
 _MISMATCH_ADVICE = {
     "model": "pass the --arch that it was trained with",
     "view": "pass the --view that it was trained with",
     "vocabulary": "prepare the data with --vocab-from the folder that it was trained on",
-    "base model": "name the BART that it was trained over",
+    "base model": "name the base model that it was trained over",
 }
-
-
-def stamp_tensor(stamp: dict[str, Any]) -> torch.Tensor:
-    """A tensor of wide integers survives safe loading and checkpoint averaging."""
-    return torch.tensor(list(json.dumps(stamp).encode()))
-
-
-def read_stamp(state: Mapping[str, torch.Tensor]) -> dict[str, Any]:
-    try:
-        stamp = json.loads(bytes(state[STAMP].long().tolist()))
-        version = int(stamp["format_version"])
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise InputError("this is not a checkpoint of a fairseq-procsumm model") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"the checkpoint has format {version}; upgrade fairseq-procsumm")
-    return stamp
 
 
 class CheckpointedModel(BaseFairseqModel):

@@ -18,7 +18,9 @@ class EsgsConfig(FairseqDataclass):
     bart: str = field(default=BART_BASE, metadata={"help": "BART's hub name or folder"})
     init_model: Optional[str] = field(
         default=None,
-        metadata={"help": "start from this export or checkpoint, with its view and architecture"},
+        metadata={
+            "help": "start from this export, checkpoint or shipped model, with its architecture"
+        },
     )
     fine_tune: FineTuning = field(
         default="low_rank",
@@ -43,6 +45,10 @@ class EsgsConfig(FairseqDataclass):
         default=False,
         metadata={"help": "also backpropagate into BART through entities, states and the summary"},
     )
+    add_to_tokens: bool = field(
+        default=False,
+        metadata={"help": "also add the graph's and the entity's vectors to the steps' tokens"},
+    )
 
     no_state_attention: bool = field(
         default=False, metadata={"help": "ESGS-MsgPass: score entity edges without their states"}
@@ -65,6 +71,7 @@ class EsgsConfig(FairseqDataclass):
         metadata={"help": "the BART+CTX baseline: plain BART that also reads both adjacent steps"},
     )
 
+    no_title: bool = field(default=False, metadata={"help": "never read a procedure's title"})
     max_step_tokens: int = field(
         default=512, metadata={"help": "longer steps are cut, with a warning"}
     )
@@ -80,9 +87,9 @@ class EsgsConfig(FairseqDataclass):
 
 # The options that trained weights depend on.
 ARCHITECTURE = (
-    *("view", "fine_tune", "low_rank", "graph_dim", "graph_heads", "graph_layers", "node_pooling"),
+    *("fine_tune", "low_rank", "graph_dim", "graph_heads", "graph_layers", "node_pooling"),
     *("no_state_attention", "no_kl_loss", "no_bow_loss", "no_entity_path", "no_step_path"),
-    *("plain_bart", "bart_ctx"),
+    *("plain_bart", "bart_ctx", "add_to_tokens"),
 )
 
 
@@ -95,5 +102,7 @@ def check_config(cfg: EsgsConfig) -> None:
         raise InputError("--graph-dim must be a multiple of --graph-heads")
     if cfg.no_entity_path and cfg.no_step_path:
         raise InputError("--no-entity-path with --no-step-path leaves no graph; use --plain-bart")
+    if cfg.add_to_tokens and cfg.node_pooling == "first":
+        raise InputError("--add-to-tokens needs --node-pooling mean")
     if cfg.bart_ctx and cfg.view == "global":
         raise InputError("--bart-ctx is for --view step; global view already reads every step")

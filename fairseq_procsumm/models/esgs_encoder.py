@@ -17,6 +17,8 @@ from fairseq_procsumm.modules.segments import segment_mean
 
 # Small enough that training starts from pretrained BART; not zero, so gradients reach the graph.
 _OUTPUT_INIT_STD = 1e-4
+# BART's token states are small (about 0.2 a value), and a full share would soon drown them.
+_TOKEN_SHARE = 0.1
 
 
 class Selection(NamedTuple):
@@ -38,7 +40,7 @@ class EsgsEncoder(nn.Module):
         self.is_plain = cfg.plain_bart or cfg.bart_ctx
         if self.is_plain:
             return
-        self._train_strings = cfg.train_string_encoder
+        self._train_strings, self._add_to_tokens = cfg.train_string_encoder, cfg.add_to_tokens
         outer, width, heads = bart.shape.width, cfg.graph_dim, cfg.graph_heads
         self.narrow = nn.Sequential(nn.Linear(outer, width), nn.LayerNorm(width))
         self.graph = nn.ModuleList(_graph_layer(cfg) for _ in range(cfg.graph_layers))
@@ -79,9 +81,15 @@ class EsgsEncoder(nn.Module):
         chosen = posterior if self.training and posterior is not None else prior
 
         with_entity = row.unique()
-        entities = selected_entity(chosen, candidates)[with_entity]
-        memory = memory.appended(self.entity_output(entities), with_entity)  # Eq. 15
-        memory = memory.appended(self.graph_output(graph_vectors), graph["step_row"])
+        entities = self.entity_output(selected_entity(chosen, candidates))
+        contexts = self.graph_output(graph_vectors)
+        if self._add_to_tokens:
+            by_step = (contexts + entities[graph["step_row"]]) * _TOKEN_SHARE
+            # NOT_POOLED is -1, so tokens outside any step get the row of zeros.
+            shifts = nn.functional.pad(by_step, (0, 0, 0, 1))[texts["pooled_into"]]
+            memory = memory._replace(vectors=tokens + shifts)
+        memory = memory.appended(entities[with_entity], with_entity)  # Eq. 15
+        memory = memory.appended(contexts, graph["step_row"])
         return Encoding(memory, graph_vectors, Selection(candidates, prior, posterior))
 
     def reorder_encoder_out(self, memory: Memory, new_order: Tensor) -> Memory:

@@ -37,13 +37,13 @@ def load_bart(name: str, *, low_rank: int | None, dropout: float = 0.0) -> Pretr
         encoder, decoder = _assemble(config, weights, dropout)
     except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
         raise InputError(f"cannot load {name} as BART: {error}") from None
-    fingerprint = _fingerprint(encoder, decoder)
+    published = fingerprint(encoder, decoder)
     for stack in (encoder, decoder):
         stack.requires_grad_(low_rank is None)
         if low_rank is not None:
             for layer in low_rank_layers(stack):
                 layer.add_low_rank(low_rank)
-    return PretrainedBart(encoder, decoder, fingerprint)
+    return PretrainedBart(encoder, decoder, published)
 
 
 def _assemble(
@@ -73,7 +73,7 @@ def _assemble(
     return stacks
 
 
-def _fingerprint(*stacks: nn.Module) -> str:
+def fingerprint(*stacks: nn.Module) -> str:
     """Of the first values of every weight: enough to tell two trainings apart, and quick."""
     digest = hashlib.sha256()
     for stack in stacks:

@@ -4,6 +4,12 @@
 """
 
 from fairseq_procsumm.criterions import ce_kl_bow, weighted_lr
-from fairseq_procsumm.tasks import entity_guided_summ, procedural_summarization
+from fairseq_procsumm.tasks import entity_guided_summ, procedural_summarization, state_tracking
 
-__all__ = ["ce_kl_bow", "entity_guided_summ", "procedural_summarization", "weighted_lr"]
+__all__ = [
+    "ce_kl_bow",
+    "entity_guided_summ",
+    "procedural_summarization",
+    "state_tracking",
+    "weighted_lr",
+]

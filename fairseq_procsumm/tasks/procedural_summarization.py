@@ -1,10 +1,8 @@
 """Summaries of procedures: one for each step, or one for the whole."""
 
-import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
-import torch
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 from torch import Tensor
@@ -15,20 +13,18 @@ from fairseq_procsumm.data.procedure_batches import ProcedureBatcher, SourceBatc
 from fairseq_procsumm.data.procedure_dataset import ProcedureDataset, warn_of_long_input
 from fairseq_procsumm.data.tensors import moved_like
 from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.generation.choice import Chooser
 from fairseq_procsumm.generation.options import check_search_options, refuse_options
 from fairseq_procsumm.generation.procedures import PreEncoded, ProcedureGenerator
 from fairseq_procsumm.models.esgs_bart import EsgsBart
 from fairseq_procsumm.models.esgs_config import EsgsConfig
 from fairseq_procsumm.models.starting_point import adopt_starting_point
-from fairseq_procsumm.modules.autocast import cpu_has_bf16
 from fairseq_procsumm.names import GLOBAL_VIEW, PROCEDURE_TASK, STEP_VIEW
 from fairseq_procsumm.records import Procedure, Step
+from fairseq_procsumm.tasks.cpu_precision import CpuPrecision, CpuPrecisionConfig
 from fairseq_procsumm.tasks.summarization import SummarizationConfig, SummarizationTask
 
-logger = logging.getLogger(__name__)
-
 View: Any = ChoiceEnum([STEP_VIEW, GLOBAL_VIEW])
-Switch: Any = ChoiceEnum(["auto", "always", "never"])
 
 # The first reads the reference; fairseq's search ignores the others, or needs what ESGS lacks.
 _UNSUPPORTED = (
@@ -43,7 +39,7 @@ _UNSUPPORTED = (
 
 
 @dataclass
-class ProceduralConfig(SummarizationConfig):
+class ProceduralConfig(CpuPrecisionConfig, SummarizationConfig):
     view: Optional[View] = field(
         default=None,
         metadata={
@@ -54,9 +50,17 @@ class ProceduralConfig(SummarizationConfig):
     title_dropout: float = field(
         default=0.25, metadata={"help": "how often training hides a procedure's title"}
     )
-    cpu_bf16: Switch = field(
-        default="auto",
-        metadata={"help": "train under bf16 autocast on a CPU; auto: if the processor has bf16"},
+    train_step_tokens: Optional[int] = field(
+        default=None, metadata={"help": "to save time, cut steps this short in training only"}
+    )
+    check_summaries: bool = field(
+        default=False,
+        metadata={
+            "help": "as `procsumm summarize` does, prefer summaries that the source bears out"
+        },
+    )
+    max_words: Optional[int] = field(
+        default=None, metadata={"help": "the longest summary; implies --check-summaries"}
     )
 
 
@@ -68,13 +72,13 @@ class ProceduralTask(SummarizationTask):
 
     def __init__(self, cfg: ProceduralConfig, dictionary: TextDictionary | None = None) -> None:
         super().__init__(cfg, dictionary)
-        self._bf16 = cpu_has_bf16() if cfg.cpu_bf16 == "auto" else cfg.cpu_bf16 == "always"
+        self._precision = CpuPrecision(cfg)
         self._batchers: list[ProcedureBatcher] = []
 
     @classmethod
-    def around(cls, model: EsgsBart) -> "ProceduralTask":
+    def around(cls, model: EsgsBart, **options: Any) -> "ProceduralTask":
         """For generating with a model that is already loaded."""
-        task = cls(ProceduralConfig(), model.decoder.dictionary)
+        task = cls(ProceduralConfig(**options), model.decoder.dictionary)
         task._add_batcher(model)
         return task
 
@@ -106,25 +110,28 @@ class ProceduralTask(SummarizationTask):
                 with_neighbours=model.cfg.bart_ctx,
                 pool_first=model.cfg.node_pooling == "first",
                 entity_window=model.cfg.entity_window,
+                with_title=not model.cfg.no_title,
             )
         )
 
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
+        batcher, limit = self.batcher, self.cfg.train_step_tokens
+        if split == "train" and limit is not None:
+            if limit < 1:
+                raise InputError("--train-step-tokens must be at least 1")
+            batcher = replace(batcher, max_step_tokens=min(limit, batcher.max_step_tokens))
         self.datasets[split] = ProcedureDataset(
             self.folder.split(split),
             self.dictionary,
-            self.batcher,
+            batcher,
             title_dropout=self.cfg.title_dropout,
             seed=self.cfg.seed,
         )
-        if split == "train" and self._bf16:
-            logger.info("training on a CPU uses bf16 autocast (--cpu-bf16)")
 
     def train_step(
         self, sample: dict[str, Any], model: Any, criterion: Any, *args: Any, **kwargs: Any
     ) -> tuple:
-        # Only the forward pass belongs under autocast.
-        forward = torch.autocast("cpu", torch.bfloat16, enabled=self._bf16)(criterion.__call__)
+        forward = self._precision.training_forward(model, criterion)
         return super().train_step(sample, model, forward, *args, **kwargs)
 
     def build_generator(self, models: list[EsgsBart], args: Any, **kwargs: Any) -> Any:
@@ -132,9 +139,20 @@ class ProceduralTask(SummarizationTask):
         check_search_options(args)
         if any(batcher != self.batcher for batcher in self._batchers[-len(models) :]):
             raise InputError("the models of an ensemble must share their view and input options")
+        for model in models:
+            self._precision.prepare(model)
         if args.score_reference:
             return super().build_generator(models, args)
-        return ProcedureGenerator(super().build_generator(PreEncoded(models), args, **kwargs))
+        search = super().build_generator(PreEncoded(models), args, **kwargs)
+        return ProcedureGenerator(search, self.dictionary, self._chooser(args))
+
+    def _chooser(self, args: Any) -> Chooser | None:
+        if not self.cfg.check_summaries and self.cfg.max_words is None:
+            return None
+        refuse_options(args, ["constraints"], by="--check-summaries")
+        if self.cfg.max_words is not None and self.cfg.max_words < 1:
+            raise InputError("--max-words must be at least 1")
+        return Chooser(self.batcher.view == STEP_VIEW, self.cfg.max_words)
 
     def inference_step(
         self,

@@ -38,7 +38,7 @@ def summarize(procsumm, tmp_path):
 @pytest.mark.parametrize("name", ["step_esgs", "global_esgs"])
 def test_every_route_gives_fairseqs_summaries(request, name, export, summarize):
     system = request.getfixturevalue(name)
-    expected = system.generate("--beam 4 --max-len-b 200").best
+    expected = system.generate("--beam 4 --max-len-b 200 --check-summaries").best
     for model in (system.checkpoint, export(system, "--precision", "fp32")):
         written = list(map(json.loads, summarize(model, "--format", "json").out.splitlines()))
         holders = (
@@ -53,18 +53,38 @@ def test_every_route_gives_fairseqs_summaries(request, name, export, summarize):
 
 
 def test_the_outline_of_a_half_precision_export(step_esgs, export, summarize):
-    outline = summarize(export(step_esgs), "--beam", 1, records=RECORDS[:1] * 2).out
+    outline = summarize(export(step_esgs), "--beam", 1, "--no-check", records=RECORDS[:1] * 2).out
     lines = [f"{n}. {step['summary']}" for n, step in enumerate(RECORDS[0]["steps"], 1)]
     assert outline.splitlines() == ["Brew black tea", *lines, "", "Brew black tea", *lines]
 
 
-def test_bare_steps_from_python(step_esgs, caplog):
-    summarizer = ProcedureSummarizer.load(step_esgs.checkpoint, beam=1)
-    steps = summarizer(["Boil it.", "Stir. " * 500]).steps
-    assert [bool(step.summary) for step in steps] == [True, True]
+def test_bare_steps_from_python(step_esgs, tracker, caplog):
+    summarizer = ProcedureSummarizer.load(step_esgs.checkpoint, beam=1, tracker=tracker)
+    first = RECORDS[0]["steps"][0]
+    one = summarizer([first["text"], "Boil it.", "Stir. " * 500])
+    assert one.steps[0].selected_entity in {state["entity"] for state in first["states"]}
+    assert one.steps[1].summary == "Boil it."
+    assert summarizer([["Wait."], [step.text for step in one.steps]])[1] == one
     assert "1 input steps are cut" in caplog.text
     with pytest.raises(InputError, match="list of steps"):
         summarizer("Boil it.")
+
+
+def test_an_export_carries_its_decoding_options(global_esgs, export, summarize):
+    flags = ("--min-len", 4, "--max-len-b", 4)
+    written = summarize(export(global_esgs, "--precision", "fp32", *flags), "--format", "json").out
+    records = list(map(json.loads, written.splitlines()))
+    expected = global_esgs.generate("--beam 4 --check-summaries", *flags).best
+    assert [each["summary"] for each in records] == expected
+    assert all("it is cut off" in each["doubts"] for each in records)
+
+
+def test_a_model_of_one_view_starts_the_other(global_esgs, tmp_path):
+    flags = f"--arch esgs_bart --criterion ce_kl_bow --init-model {global_esgs.checkpoint}"
+    by_step = global_esgs.with_flags(flags).trained(
+        tmp_path, 1, "--view step --batch-size 8 --lr 0"
+    )
+    assert ProcedureSummarizer.load(by_step.checkpoint).view == "step"
 
 
 def test_an_export_is_small_and_finds_its_moved_base(

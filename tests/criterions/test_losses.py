@@ -40,7 +40,7 @@ def test_ce_kl_and_bow(kl_trains_posterior):
     lesson = Lesson(LOGITS.expand(5, 5), selection, LOGITS.expand(2, 5))
     teacher = {"targets": tensor([[4, 4, EOS], [4, EOS, PAD]])}
     sample = {"net_input": {}, "teacher": teacher, "ntokens": 5, "nsentences": 2}
-    criterion = CeKlBow(TASK, 0.1, 0.01, kl_trains_posterior, 0.0)
+    criterion = CeKlBow(TASK, 0.1, 0.01, 0.0, kl_trains_posterior, 0.0)
     loss, _, logged = criterion(SimpleNamespace(teach=lambda *_: lesson), sample)
 
     ce, kl, bow = 3 * log(2) + 2 * log(4), 3 * log(1.25), 2 * log(2)
@@ -50,3 +50,15 @@ def test_ce_kl_and_bow(kl_trains_posterior):
     loss.backward()
     assert prior.grad.tolist() == pytest.approx([-0.3 * 0.5 / 0.2, -0.3 * 0.5 / 0.8])
     assert (posterior.grad is not None) == kl_trains_posterior
+
+
+def test_the_naming_loss_asks_for_any_entity_of_the_summary():
+    prior, posterior = tensor([0.1, 0.15, 0.75, 1.0]), tensor([0.25, 0.25, 0.5, 1.0])
+    selection = Selection(Candidates(torch.zeros(4, 1), tensor([0, 0, 0, 1]), 2), prior, posterior)
+    targets = tensor([[4, 4, EOS], [4, EOS, PAD]])
+    teacher = {"targets": targets, "named": tensor([True, True, False, False])}
+    sample = {"net_input": {}, "teacher": teacher, "ntokens": 5, "nsentences": 2}
+    model = SimpleNamespace(teach=lambda *_: Lesson(LOGITS.expand(5, 5), selection, None))
+    _, _, logged = CeKlBow(TASK, 0.0, 0.0, 1.0, False, 0.0)(model, sample)
+    assert logged["naming_loss"] == pytest.approx(3 * (log(4) + log(2)) / 2)
+    assert logged["naming_tokens"] == 3

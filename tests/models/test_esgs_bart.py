@@ -39,8 +39,8 @@ def build(bart):
 def batch(model, steps=STEPS, summary="Do it well."):
     batcher = procedure_batcher(model.decoder.dictionary.tokenizer, view=model.view)
     sources = batcher.sources([Procedure.from_json({"steps": steps})])
-    rows = len(sources["src_tokens"])
-    return sources, batcher.teacher([summary * (1 + row % 2) for row in range(rows)])
+    steps = [{**each, "summary": summary * (1 + n % 2)} for n, each in enumerate(steps)]
+    return sources, batcher.teacher([Procedure.from_json({"steps": steps, "summary": summary})])
 
 
 def logits(model, steps=STEPS):

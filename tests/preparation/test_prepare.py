@@ -94,7 +94,7 @@ def test_procedures_come_from_aligned_files(procsumm, bart, tmp_path):
     source = write_lines(tmp_path / "in.txt", ["Boil.\tPour."])
     target = write_lines(tmp_path / "out.txt", ["Make tea."])
     files = ("--train", source, target, "--destdir", tmp_path / "data", "--bart", bart)
-    assert '2 steps have no "states"' in procsumm("prepare", "--task", PROCEDURES, *files).err
+    procsumm("prepare", "--task", PROCEDURES, *files, "--tracker", "none")
     row = PreparedFolder(tmp_path / "data", task=PROCEDURES).split("train")[0]
     steps = [{"text": "Boil."}, {"text": "Pour."}]
     assert row["record"] == {"id": 1, "summary": "Make tea.", "steps": steps}

@@ -8,6 +8,8 @@ from transformers import (
     BertConfig,
     BertForTokenClassification,
     BertTokenizer,
+    GPT2Config,
+    GPT2LMHeadModel,
 )
 
 from tests.support.commands import EXAMPLES
@@ -16,15 +18,30 @@ POSITIONS = 192
 TAGS = {"Oslo": "B-LOC", "Lima": "B-LOC", "Cape": "B-LOC", "Town": "I-LOC", "Quillon": "B-ORG"}
 
 
-def save_bart(folder, *, seed=0):
+def _tokenizer(*special_tokens):
     tokenizer = ByteLevelBPETokenizer()
     tokenizer.train(
         [str(path) for path in sorted(EXAMPLES.glob("procedures/*.jsonl"))],
         vocab_size=900,
         min_frequency=1,
-        special_tokens=["<s>", "<pad>", "</s>", "<unk>"],
+        special_tokens=list(special_tokens),
         show_progress=False,
     )
+    return tokenizer
+
+
+def save_gpt2(folder, *, seed=0):
+    tokenizer = _tokenizer("<|endoftext|>")
+    sizes = {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 384}
+    config = GPT2Config(vocab_size=tokenizer.get_vocab_size(), initializer_range=0.2, **sizes)
+    torch.manual_seed(seed)
+    GPT2LMHeadModel(config).save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def save_bart(folder, *, seed=0):
+    tokenizer = _tokenizer("<s>", "<pad>", "</s>", "<unk>")
     config = BartConfig(
         vocab_size=tokenizer.get_vocab_size(),
         d_model=48,

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.commands import refusal
 from tests.support.corpora import PROCEDURES, example, prepare, step
+from tests.support.marks import needs_int8
 from tests.support.systems import load_weights
 from tests.support.tiny_models import save_bart
 
@@ -88,7 +89,10 @@ def test_scoring_a_reference_agrees_with_decoding_it(step_esgs):
         ("--no-step-path", "ce kl bow"),
         ("--plain-bart", "ce"),
         ("--bart-ctx", "ce"),
-        ("--cpu-bf16 always", "ce kl bow"),
+        (
+            "--add-to-tokens --naming-weight 0.1 --no-title --train-step-tokens 5",
+            "ce kl bow naming",
+        ),
         ("--node-pooling first --train-string-encoder --graph-layers 2", "ce kl bow"),
     ],
 )
@@ -99,12 +103,15 @@ def test_each_variant_trains_and_generates(esgs, tmp_path, flag, parts):
     assert len(system.generate("--max-len-b 3").best) == len(STEP_SUMMARIES)
 
 
-def test_bf16_autocast_changes_the_arithmetic_only_slightly(esgs, tmp_path):
-    def losses(mode):
-        result = esgs.saving_to(tmp_path / mode).train(f"--max-update 6 --cpu-bf16 {mode}")
+@pytest.mark.parametrize(
+    "flag", ["--cpu-bf16 always", pytest.param("--cpu-int8", marks=needs_int8)]
+)
+def test_cheaper_arithmetic_changes_the_loss_only_slightly(esgs, tmp_path, flag):
+    def losses(flag):
+        result = esgs.saving_to(tmp_path / f"model{flag}").train("--max-update 6", flag)
         return [float(line["loss"]) for line in result.logged("train_inner")]
 
-    exact, rounded = losses("never"), losses("always")
+    exact, rounded = losses(""), losses(flag)
     assert rounded != exact
     assert rounded == pytest.approx(exact, rel=0.02)
 
