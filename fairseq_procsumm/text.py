@@ -1,5 +1,7 @@
 """What counts as the same text, and as a whole word, everywhere in the package."""
 
+import unicodedata
+
 import regex
 
 _WORD_CHARACTER = regex.compile(r"\w")  # unlike `re`, this includes combining marks
@@ -28,6 +30,11 @@ def split_sentences(text: str) -> list[str]:
 def entity_key(name: str) -> str:
     """Equal for two mentions of one entity: "The Dough" and "dough"."""
     return _LEADING_ARTICLE.sub("", one_line(name).casefold())
+
+
+def loose_key(name: str) -> str:
+    """Also equal across Unicode forms and a final full stop."""
+    return entity_key(unicodedata.normalize("NFKC", name)).rstrip(".")
 
 
 def is_word_character(character: str) -> bool:

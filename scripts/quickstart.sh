@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Prepares the samples in examples/, then trains, generates and scores both systems.
+# Summarizes a runbook with the shipped models. Then prepares the samples in examples/, and trains,
+# generates and scores both systems.
 # Usage: scripts/quickstart.sh [FOLDER]    (default: runs/quickstart)
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 OUT=${1:-$ROOT/runs/quickstart}
@@ -24,9 +25,13 @@ demo() {
   procsumm score --hyp "$work/test.log" --ref "$samples/test.jsonl" --source "$samples/test.jsonl"
 }
 
-echo "== ESGS: a summary for each step. It learns from only 28 steps, so expect mistakes"
-demo procedures procedural_summarization 20 --view step \
-  --arch esgs_bart --criterion ce_kl_bow --lr 4e-4 --batch-size 8
+echo "== The shipped ESGS, without training: procsumm summarize examples/restore-database.md"
+procsumm summarize "$ROOT/examples/restore-database.md"
+
+echo
+echo "== ESGS: training goes on from the shipped weights, on 28 steps"
+demo procedures procedural_summarization 10 --init-model esgs-step \
+  --arch esgs_bart --criterion ce_kl_bow --lr 2e-4 --batch-size 8
 
 echo
 echo "== L/R LSTM: a headline around an entity that training never saw"

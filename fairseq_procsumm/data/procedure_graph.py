@@ -1,6 +1,5 @@
 """The graph of a batch of procedures (Gao et al. 2022, section 4.3), as index tensors."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import TypedDict
 
@@ -8,7 +7,7 @@ from torch import Tensor
 
 from fairseq_procsumm.data.tensors import longs
 from fairseq_procsumm.records import Procedure
-from fairseq_procsumm.text import entity_key, one_line
+from fairseq_procsumm.text import loose_key, one_line
 
 
 class GraphBatch(TypedDict):
@@ -52,7 +51,7 @@ def build_graph(
         traces: dict[str, list[int]] = {}
         for index, step in zip(steps, procedure.steps, strict=True):
             for state in step.states or ():
-                key = entity_key(unicodedata.normalize("NFKC", state.entity)).rstrip(".")
+                key = loose_key(state.entity)
                 trace = traces.setdefault(key, [])
                 if not trace or mention_step[trace[-1]] != index:
                     trace.append(len(mention_step))

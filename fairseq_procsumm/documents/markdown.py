@@ -33,7 +33,8 @@ _CHECKBOX = re.compile(r"\[[ xX]\] +")
 
 
 def read_markdown(source: str) -> list[Found]:
-    lines = _LINE.findall(source)
+    # Text that was pasted from a page has no-break spaces, after which "1." would start no list.
+    lines = _LINE.findall(source.replace("\N{NO-BREAK SPACE}", " "))
     plain = "\n".join(line.rstrip("\r\n") for line in lines).removeprefix("\ufeff")
     title = None
     if (front := _FRONT_MATTER.match(plain)) and re.search(r"^\S+ *[:=]", front[2], re.M):

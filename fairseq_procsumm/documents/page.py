@@ -9,7 +9,7 @@ from jinja2 import Environment
 
 from fairseq_procsumm.documents.writing import mark
 from fairseq_procsumm.records import Procedure
-from fairseq_procsumm.text import entity_key
+from fairseq_procsumm.text import loose_key
 
 _LANES = 6  # what fits beside the text on a phone
 _COLOURS = 8
@@ -35,14 +35,14 @@ def _section(procedure: Procedure, by_step: bool) -> dict[str, Any]:
     traces: dict[str, _Trace] = {}
     for index, step in enumerate(procedure.steps):
         for state in step.states or ():
-            trace = traces.setdefault(entity_key(state.entity), _Trace(state.entity, []))
+            trace = traces.setdefault(loose_key(state.entity), _Trace(state.entity, []))
             trace.steps += [index] * (trace.steps[-1:] != [index])
     lanes = _lanes(list(traces.values()), len(procedure.steps))
     rows = []
     for index, step in enumerate(procedure.steps):
-        chosen = entity_key((step if by_step else procedure).selected_entity or "")
+        chosen = loose_key((step if by_step else procedure).selected_entity or "")
         selected = traces.get(chosen)
-        states = [(state, traces[entity_key(state.entity)]) for state in step.states or ()]
+        states = [(state, traces[loose_key(state.entity)]) for state in step.states or ()]
         cells = [_cell(lane[index], index, selected) for lane in lanes]
         rows.append({"step": step, "states": states, "selected": selected, "cells": cells})
     shown = [trace for trace in traces.values() if trace.colour is not None]

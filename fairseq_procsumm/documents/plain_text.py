@@ -13,6 +13,7 @@ _MARKER = re.compile(
     r"|\(?(\d{1,5})(?:[.)](?!\d)|:\s| [–—-] )|[-*•–]\s)\s*",
     re.IGNORECASE,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # of text that was saved from a terminal
 _RULE = re.compile(r"[=_*-]{3,}")
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*$")
 _INLINE_NUMBER = re.compile(r"(?<=[.!?]) +(?=\d{1,2}[.)] )")
@@ -40,7 +41,7 @@ def split_steps(text: str) -> list[str]:
 
 
 def _blocks(source: str) -> Iterator[Block]:
-    lines = re.split(r"\r\n?|\n", source.removeprefix("\ufeff").expandtabs(4))
+    lines = re.split(r"\r\n?|\n", _COLOUR.sub("", source).removeprefix("\ufeff").expandtabs(4))
     items: list[_Item] = []
     loose: list[str] = []
     is_first, after_gap = True, True

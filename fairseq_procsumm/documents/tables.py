@@ -7,6 +7,7 @@ from itertools import chain, groupby, islice, repeat
 from fairseq_procsumm.errors import InputError, located
 from fairseq_procsumm.files import MAX_LINE_CHARACTERS
 from fairseq_procsumm.records import Procedure, Step
+from fairseq_procsumm.text import loose_key
 
 Row = dict[str, str]
 
@@ -66,7 +67,8 @@ def table_procedures(lines: Iterable[str]) -> Iterator[Procedure]:
     keyed = []
     for number, row in rows:
         own = {name: row.pop(name) for name in columns if name in row}
-        current = current if own.items() <= current.items() else own  # empty: as above
+        if any(loose_key(cell) != loose_key(current.get(name, "")) for name, cell in own.items()):
+            current = own  # an empty cell means "as above"
         with located(f"line {number}"):
             fields = {name.replace("states", "states column"): cell for name, cell in row.items()}
             keyed.append((current, Step.from_json(fields).to_json()))

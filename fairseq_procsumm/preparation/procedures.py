@@ -16,7 +16,7 @@ from fairseq_procsumm.names import PROCEDURE_TASK
 from fairseq_procsumm.preparation.sources import TRAIN, SplitSource, require_records
 from fairseq_procsumm.preparation.staging import check_destination, staged, work_folder
 from fairseq_procsumm.records import Procedure
-from fairseq_procsumm.text import entity_key
+from fairseq_procsumm.text import loose_key
 from fairseq_procsumm.tracking.states import StateFinder, TrackerOptions
 
 logger = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def _with_enough_entities(procedures: Iterator[Procedure], least: int) -> Iterat
     for procedure in procedures:
         total += 1
         states = (state for step in procedure.steps for state in step.states or ())
-        if len({entity_key(state.entity) for state in states}) >= least:
+        if len({loose_key(state.entity) for state in states}) >= least:
             kept += 1
             yield procedure
     if not kept:

@@ -93,6 +93,9 @@ CASES = [
         [*TEA, ("Rest", [WAIT])],
     ),
     (".tsv", f"id\ttext\n1\t{BOIL}\n2\t{POUR}\n", [(None, [BOIL, POUR])]),
+    (".csv", f"title,text\nTea,{BOIL}\nTEA.,{POUR}", TEA),
+    (".md", f"#\xa0Tea\n1.\xa0{BOIL}\n2.\xa0{POUR}", TEA),
+    (".txt", f"Tea\n\n1. {BOIL}\n\x1b[32m2. {POUR}\x1b[0m", TEA),
     (".csv", "text\nWait, then pour.\n", [(None, ["Wait, then pour."])]),
     (".jsonl", json.dumps({"title": "Tea", "steps": [BOIL, POUR]}), TEA),
 ]
@@ -104,7 +107,7 @@ def test_the_steps_that_a_reader_would_pick(read, suffix, source, expected):
     assert read(suffix.upper(), "\ufeff" + source.replace("\n", "\r\n")) == expected
 
 
-@pytest.mark.parametrize("case", [0, 11, 16, 26, 28])
+@pytest.mark.parametrize("case", [0, 11, 16, 26, 31])
 def test_without_a_suffix_the_content_says(read, case):
     assert read("", CASES[case][1]) == CASES[case][2]
 
