@@ -1,5 +1,6 @@
 """Articles to the tensors of the L/R LSTM."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from fairseq_procsumm.data.article_rows import Entities
 from fairseq_procsumm.data.entity_table import EntityTable
+from fairseq_procsumm.data.guides import NO_ROW, GuideBatch, outermost
 from fairseq_procsumm.data.tensors import longs, padded
 from fairseq_procsumm.data.tokenizers import BOS, EOS, MID, PAD, UNK, Tokenizer
 from fairseq_procsumm.records import Entity
@@ -17,12 +19,6 @@ from fairseq_procsumm.text import find_phrase, one_line
 class SourceBatch(TypedDict):
     src_tokens: Tensor  # (articles, tokens)
     src_lengths: Tensor
-
-
-class GuideBatch(TypedDict):
-    entity_rows: Tensor  # (articles, entities), rows of the entity table; -1 pads
-    anchors: list[list[int]]  # what the decoders read in place of the guiding entity
-    spellings: list[str | None]  # the guiding entity as given; None for [MID]
 
 
 class HalfBatch(TypedDict):
@@ -36,6 +32,11 @@ class TeacherBatch(TypedDict):
     right: HalfBatch
 
 
+def source_batch(tokenizer: Tokenizer, texts: Sequence[str], *, limit: int) -> SourceBatch:
+    rows = [[*tokenizer.encode(text)[:limit], EOS] for text in texts]
+    return SourceBatch(src_tokens=padded(rows), src_lengths=longs([len(row) for row in rows]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ArticleBatcher:
     tokenizer: Tokenizer
@@ -43,18 +44,27 @@ class ArticleBatcher:
     max_source_tokens: int
     max_summary_tokens: int
     max_entities: int
+    all_entities: bool = False
+    shuffle_entities: float = 0.0
 
     def sources(self, texts: Sequence[str]) -> SourceBatch:
-        rows = [[*self.tokenizer.encode(text)[: self.max_source_tokens], EOS] for text in texts]
-        return SourceBatch(src_tokens=padded(rows), src_lengths=longs([len(row) for row in rows]))
+        return source_batch(self.tokenizer, texts, limit=self.max_source_tokens)
 
     def guides(self, entities: Sequence[Entities]) -> GuideBatch:
-        first = [each[0] if each else None for each in entities]
+        kept = [outermost(own) if self.all_entities else own[:1] for own in entities]
+        anchors = [list(map(self._anchor, own)) for own in kept]
         return GuideBatch(
             entity_rows=self._entity_rows(entities),
-            anchors=[self._anchor(entity) for entity in first],
-            spellings=[entity.text if entity else None for entity in first],
+            anchors=[own or [[MID]] for own in anchors],
+            spellings=[[entity.text for entity in own] for own in kept],
+            lengths=[sum(map(len, own)) for own in anchors],
         )
+
+    def drawn_entities(self, summary: str, entities: Entities, draw: random.Random) -> Entities:
+        """Sometimes in another order, so that the model can start from any (section 3.3)."""
+        if len(entities) > 1 and draw.random() < self.shuffle_entities:
+            return tuple(draw.sample(entities, len(entities)))
+        return entities
 
     def teacher(self, summaries: Sequence[str], entities: Sequence[Entities]) -> TeacherBatch:
         """Split each summary at the first of its entities that it holds (Eq. 9 and 11)."""
@@ -78,7 +88,7 @@ class ArticleBatcher:
 
     def _entity_rows(self, entities: Sequence[Entities]) -> Tensor:
         rows = [self.entity_table.rows(each[: self.max_entities]) for each in entities]
-        return padded(rows, fill=-1)
+        return padded(rows, fill=NO_ROW)
 
     def _anchor(self, entity: Entity | None) -> list[int]:
         if entity is None:

@@ -7,10 +7,21 @@ import numpy as np
 from fairseq_procsumm.data.article_batches import ArticleBatcher
 from fairseq_procsumm.data.article_rows import ArticleRow, Entities
 from fairseq_procsumm.data.dictionary import TextDictionary
-from fairseq_procsumm.data.prepared import Split
+from fairseq_procsumm.data.guided_batches import GuidedBatcher
+from fairseq_procsumm.data.prepared import NO_SUMMARY, Split
 from fairseq_procsumm.data.split_dataset import SplitDataset, warn_of_cuts
 from fairseq_procsumm.data.tensors import longs
-from fairseq_procsumm.data.tokenizers import PAD
+from fairseq_procsumm.data.tokenizers import PAD, Tokenizer
+
+
+def _measured(split: Split, tokenizer: Tokenizer) -> np.ndarray:
+    """(2, rows): the lengths of texts and summaries, for a model with a tokenizer of its own."""
+    articles = (ArticleRow.from_json(split[index]).article for index in range(len(split)))
+    lengths = (
+        (len(tokenizer.encode(a.text)), len(tokenizer.encode(a.summary or "")) or NO_SUMMARY)
+        for a in articles
+    )
+    return np.fromiter(lengths, dtype=(np.int64, 2), count=len(split)).T
 
 
 class ArticleDataset(SplitDataset):
@@ -18,18 +29,19 @@ class ArticleDataset(SplitDataset):
         self,
         split: Split,
         dictionary: TextDictionary,
-        batcher: ArticleBatcher,
+        batcher: ArticleBatcher | GuidedBatcher,
         *,
-        shuffle_entities: float,
         seed: int,
     ) -> None:
         lengths, limit = split.column("text"), batcher.max_source_tokens
+        summaries = split.column("summary")
+        if batcher.tokenizer.fingerprint != dictionary.tokenizer.fingerprint:
+            lengths, summaries = _measured(split, batcher.tokenizer)
         super().__init__(split, dictionary, np.minimum(lengths, limit) + 1, seed)
         self._batcher = batcher
-        self._shuffle_entities = shuffle_entities if self.is_training else 0.0
         cut = int((lengths > limit).sum())
         warn_of_cuts(cut, f"{split.name} texts", limit=limit, flag="--max-source-tokens")
-        self.report_summaries(split.column("summary"), limit=batcher.max_summary_tokens)
+        self.report_summaries(summaries, limit=batcher.max_summary_tokens)
 
     def num_tokens_vec(self, indices: np.ndarray) -> np.ndarray:
         return self.sizes[indices]
@@ -57,8 +69,7 @@ class ArticleDataset(SplitDataset):
         }
 
     def _training_entities(self, index: int, row: ArticleRow) -> Entities:
-        """Sometimes in another order, so that the model can start from any (section 3.3)."""
         entities = row.reference_entities()
-        if len(entities) > 1 and (draw := self.draw(index)).random() < self._shuffle_entities:
-            return tuple(draw.sample(entities, len(entities)))
-        return entities
+        if not self.is_training:
+            return entities
+        return self._batcher.drawn_entities(row.article.summary or "", entities, self.draw(index))

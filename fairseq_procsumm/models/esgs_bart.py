@@ -10,6 +10,7 @@ from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.procedure_batches import ProcedureBatch, SourceBatch, TeacherBatch
 from fairseq_procsumm.data.tokenizers import PAD, BartTokenizer
 from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.models.bart_config import load_configured_bart
 from fairseq_procsumm.models.checkpointed import CheckpointedModel
 from fairseq_procsumm.models.esgs_config import EsgsConfig, check_config
 from fairseq_procsumm.models.esgs_encoder import EsgsEncoder, Selection
@@ -17,7 +18,6 @@ from fairseq_procsumm.models.memory_decoder import MemoryDecoder
 from fairseq_procsumm.models.model_files import ModelFile
 from fairseq_procsumm.modules.entity_selector import selected_entity
 from fairseq_procsumm.modules.low_rank import low_rank_layers
-from fairseq_procsumm.modules.pretrained_bart import load_bart
 from fairseq_procsumm.names import STEP_VIEW
 
 
@@ -48,10 +48,8 @@ class EsgsBart(CheckpointedModel):
         check_config(cfg)
         if BartTokenizer.from_pretrained(cfg.bart).fingerprint != dictionary.tokenizer.fingerprint:
             raise InputError(f"the data has another tokenizer; prepare it with --bart {cfg.bart}")
-        rank = cfg.low_rank if cfg.fine_tune == "low_rank" else None
-        bart = load_bart(cfg.bart, low_rank=rank, dropout=cfg.dropout)
+        bart, base = load_configured_bart(cfg)
         view = str(cfg.view or STEP_VIEW)  # hydra passes an enum
-        base = {} if rank is None else {"base model": bart.fingerprint}
         super().__init__({"model": "esgs_bart", "view": view, **base})
         self.cfg, self.view = cfg, view
         self.encoder = EsgsEncoder(bart.encoder, cfg)

@@ -3,32 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Any, Optional
 
-from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+from fairseq.dataclass import ChoiceEnum
 from omegaconf import II
 
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.hub import BART_BASE
+from fairseq_procsumm.models.bart_config import BartConfig
 
-FineTuning: Any = ChoiceEnum(["low_rank", "full"])
 Pooling: Any = ChoiceEnum(["mean", "first"])
 
 
 @dataclass
-class EsgsConfig(FairseqDataclass):
-    bart: str = field(default=BART_BASE, metadata={"help": "BART's hub name or folder"})
+class EsgsConfig(BartConfig):
     init_model: Optional[str] = field(
         default=None,
         metadata={
             "help": "start from this export, checkpoint or shipped model, with its architecture"
         },
-    )
-    fine_tune: FineTuning = field(
-        default="low_rank",
-        metadata={"help": "train low-rank updates over a frozen BART, or all of BART"},
-    )
-    low_rank: int = field(default=16, metadata={"help": "rank of each linear layer's update"})
-    dropout: float = field(
-        default=0.0, metadata={"help": "dropout after BART's embeddings and sublayers"}
     )
 
     graph_dim: int = field(default=256, metadata={"help": "width of the graph and the selector"})
@@ -94,7 +84,7 @@ ARCHITECTURE = (
 
 
 def check_config(cfg: EsgsConfig) -> None:
-    sizes = ("low_rank", "graph_dim", "graph_heads", "graph_layers", "entity_window")
+    sizes = ("graph_dim", "graph_heads", "graph_layers", "entity_window")
     for name in (*sizes, "max_step_tokens", "max_procedure_tokens", "max_summary_tokens"):
         if getattr(cfg, name) < 1:
             raise InputError(f"--{name.replace('_', '-')} must be at least 1")

@@ -28,6 +28,9 @@ class LrLstmConfig(FairseqDataclass):
     decoder_hidden_dim: int = field(default=256, metadata={"help": "width of LSTM-L and LSTM-R"})
     attention_dim: int = field(default=128, metadata={"help": "width of the additive attention"})
     dropout: float = field(default=0.2, metadata={"help": "dropout probability"})
+    copy_source: bool = field(
+        default=False, metadata={"help": "mix in the attended source tokens (See et al. 2017)"}
+    )
     max_entities: int = field(
         default=3, metadata={"help": "how many entities the entity encoder reads"}
     )
@@ -41,7 +44,7 @@ class LrLstmConfig(FairseqDataclass):
 
 class EncodedArticles(NamedTuple):
     memory: Tensor  # (articles, tokens, width)
-    padding: Tensor  # (articles, tokens)
+    tokens: Tensor  # (articles, tokens)
     start: Tensor  # (articles, width): article and entity features, for both decoders
 
 
@@ -76,6 +79,7 @@ class LrLstm(CheckpointedModel):
             for _ in range(2)
         )
         self.dropout = nn.Dropout(cfg.dropout)
+        self.copy_gate = nn.Linear(cfg.embed_dim, 1) if cfg.copy_source else None
 
     @classmethod
     def build_model(cls, cfg: LrLstmConfig, task: Any) -> "LrLstm":
@@ -87,23 +91,30 @@ class LrLstm(CheckpointedModel):
         # The rows are small for the tied output layer's sake; inputs need unit scale.
         return self.dropout(self.words(tokens) * self.words.embedding_dim**0.5)
 
-    def logits(self, features: Tensor) -> Tensor:
-        return nn.functional.linear(features, self.words.weight, self.output_bias)
+    def logits(self, features: Tensor, attention: Tensor, src_tokens: Tensor) -> Tensor:
+        """attention: (..., tokens), over `src_tokens`."""
+        logits = nn.functional.linear(features, self.words.weight, self.output_bias)
+        if self.copy_gate is None:
+            return logits
+        copying = self.copy_gate(features).float().sigmoid()
+        written = (1 - copying) * logits.float().softmax(-1)
+        mixed = written.scatter_add(-1, src_tokens.expand_as(attention), copying * attention)
+        return (mixed + 1e-12).log()
 
     def encode(self, src_tokens: Tensor, src_lengths: Tensor, rows: Tensor) -> EncodedArticles:
         memory, article = self.article_encoder(self.embed(src_tokens), src_lengths)
         embedded = self.dropout(self.entities(rows.clamp(min=0)))
         _, entities = self.entity_encoder(embedded, rows.ge(0).sum(1))
         start = self.dropout(torch.cat([article, entities], dim=-1))
-        return EncodedArticles(memory, src_tokens.eq(PAD), start)
+        return EncodedArticles(memory, src_tokens, start)
 
     def forward(self, src_tokens: Tensor, src_lengths: Tensor, teacher: TeacherBatch) -> HalfLogits:
         encoded = self.encode(src_tokens, src_lengths, teacher["entity_rows"])
 
-        def features(decoder: AttentiveDecoder, half: HalfBatch) -> Tensor:
-            attended, state = decoder.begin(*encoded)
+        def logits(decoder: AttentiveDecoder, half: HalfBatch) -> Tensor:
+            attended, state = decoder.begin(encoded.memory, src_tokens.eq(PAD), encoded.start)
             wanted = half["targets"].ne(PAD)
-            return decoder.teach(self.embed(half["inputs"]), wanted, state, attended)
+            features, attention = decoder.teach(self.embed(half["inputs"]), wanted, state, attended)
+            return self.logits(features, attention, src_tokens[wanted.nonzero()[:, 0]])
 
-        left, right = features(self.left, teacher["left"]), features(self.right, teacher["right"])
-        return HalfLogits(self.logits(left), self.logits(right))
+        return HalfLogits(logits(self.left, teacher["left"]), logits(self.right, teacher["right"]))

@@ -58,7 +58,7 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         """Packed features: one for each token of `prev_output_tokens` that is not padding."""
         tokens = _with_start(prev_output_tokens)
         present = tokens.ne(PAD)
-        features, _ = self.bart(tokens, present, self._begin(memory, memory.owners))
+        features, _ = self.bart(tokens, present, self.begin(memory, memory.owners))
         return features[present.nonzero()[:, 1] > 0]
 
     def forward(
@@ -72,7 +72,7 @@ class MemoryDecoder(FairseqIncrementalDecoder):
             return Packing(prev_output_tokens.ne(PAD)).pad(logits), {"attn": None}
         state, rows = incremental_state, encoder_out.owners.unique_consecutive()
         if not state:
-            tokens, caches = _with_start(prev_output_tokens), self._begin(encoder_out, rows)
+            tokens, caches = _with_start(prev_output_tokens), self.begin(encoder_out, rows)
         else:
             tokens, caches = prev_output_tokens[:, -1:], state["caches"]
             if len(rows) < len(state["rows"]):  # fairseq has dropped finished rows
@@ -96,7 +96,7 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         caches = state["caches"]
         state["caches"] = [LayerCache(each.memory, each.past.select(order)) for each in caches]
 
-    def _begin(self, memory: Memory, rows: Tensor) -> list[LayerCache]:
+    def begin(self, memory: Memory, rows: Tensor) -> list[LayerCache]:
         slots = memory.slots[rows]
         slots = slots[:, slots.ne(EMPTY).any(0)]
         packing = Packing(slots.ne(EMPTY))

@@ -45,6 +45,7 @@ class DecoderState(NamedTuple):
     hidden: Tensor
     cell: Tensor
     context: Tensor
+    attention: Tensor  # over the article's tokens
 
 
 class AttentiveDecoder(nn.Module):
@@ -73,7 +74,11 @@ class AttentiveDecoder(nn.Module):
         self, memory: Tensor, padding: Tensor, start: Tensor
     ) -> tuple[Attended, DecoderState]:
         hidden, cell = self.start(start)[:, None].chunk(2, dim=-1)
-        state = DecoderState(hidden.tanh(), cell, torch.zeros_like(memory[:, :1]))
+        context, attention = (
+            torch.zeros_like(memory[:, :1]),
+            torch.zeros_like(memory[:, None, :, 0]),
+        )
+        state = DecoderState(hidden.tanh(), cell, context, attention)
         return Attended(self.key(memory), memory, padding), state
 
     def step(self, embedded: Tensor, state: DecoderState, attended: Attended) -> DecoderState:
@@ -84,7 +89,7 @@ class AttentiveDecoder(nn.Module):
         mixed = torch.tanh(attended.keys[:, None] + self.query(hidden)[:, :, None])
         energies = self.energy(mixed).squeeze(-1)  # (articles, hypotheses, tokens)
         weights = energies.masked_fill(attended.padding[:, None], -torch.inf).softmax(-1)
-        return DecoderState(hidden, cell, weights @ attended.values)
+        return DecoderState(hidden, cell, weights @ attended.values, weights)
 
     def features(self, hidden: Tensor, context: Tensor) -> Tensor:
         """What the tied output layer reads."""
@@ -93,8 +98,8 @@ class AttentiveDecoder(nn.Module):
 
     def teach(
         self, embedded: Tensor, wanted: Tensor, state: DecoderState, attended: Attended
-    ) -> Tensor:
-        """Teacher-forced features where `wanted` (articles, tokens) is true, row by row."""
+    ) -> tuple[Tensor, Tensor]:
+        """Teacher-forced features and attention where `wanted` (articles, tokens), row by row."""
         # Longest first, so that each position runs only the rows that reach it.
         positions = torch.arange(1, wanted.size(1) + 1, device=wanted.device)
         lengths, order = (wanted * positions).amax(1).sort(descending=True, stable=True)
@@ -108,6 +113,7 @@ class AttentiveDecoder(nn.Module):
             state = self.step(token[:count, None], state, attended)
             states.append(state)
         place = (reached.flatten().cumsum(0) - 1).view_as(reached).T[order.argsort()][wanted]
-        hidden = torch.cat([each.hidden[:, 0] for each in states])
-        context = torch.cat([each.context[:, 0] for each in states])
-        return self.features(hidden[place], context[place])
+        hidden, _, context, attention = (
+            torch.cat(parts)[:, 0] for parts in zip(*states, strict=True)
+        )
+        return self.features(hidden[place], context[place]), attention[place]

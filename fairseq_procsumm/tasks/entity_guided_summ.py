@@ -1,4 +1,4 @@
-"""Headlines that hold a guiding entity."""
+"""Headlines that hold their guiding entities."""
 
 import logging
 from dataclasses import dataclass, field
@@ -14,43 +14,59 @@ from fairseq_procsumm.data.article_dataset import ArticleDataset
 from fairseq_procsumm.data.article_rows import ArticleRow, Entities
 from fairseq_procsumm.data.dictionary import OracleSourceDictionary, TextDictionary
 from fairseq_procsumm.data.entity_table import EntityTable
+from fairseq_procsumm.data.guided_batches import GuidedBatcher
 from fairseq_procsumm.data.split_dataset import warn_of_cuts
 from fairseq_procsumm.data.tensors import moved_like
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.generation.middle_out import Hypothesis, MiddleOutGenerator
+from fairseq_procsumm.generation.middle_out import ENTITY_DEBT, Hypothesis, MiddleOutGenerator
 from fairseq_procsumm.generation.options import SearchOptions
-from fairseq_procsumm.models.lr_lstm import LrLstm, LrLstmConfig
+from fairseq_procsumm.models.guided_bart import GuidedBart
+from fairseq_procsumm.models.lr_lstm import LrLstm
 from fairseq_procsumm.names import HEADLINE_TASK, ORACLE_NOTICE
 from fairseq_procsumm.records import Article
+from fairseq_procsumm.tasks.cpu_precision import CpuPrecision, CpuPrecisionConfig
 from fairseq_procsumm.tasks.summarization import SummarizationConfig, SummarizationTask
 
 logger = logging.getLogger(__name__)
 
+Model = LrLstm | GuidedBart
+
 
 @dataclass
-class EntityGuidedConfig(SummarizationConfig):
+class EntityGuidedConfig(CpuPrecisionConfig, SummarizationConfig):
     source_entities: int = field(
         default=3,
         metadata={
             "help": "for a record that names no entities, how many of the text's to use, "
-            "most frequent first; 0 starts from [MID]"
+            "most frequent first; 0 uses none"
         },
     )
     oracle_entities: bool = field(
         default=False,
         metadata={"help": "ORACLE: generate from the reference's entities instead of the text's"},
     )
+    all_entities: bool = field(
+        default=False,
+        metadata={"help": "lr_lstm: guarantee every guiding entity, and not only the first"},
+    )
+    entity_debt: float = field(
+        default=ENTITY_DEBT,
+        metadata={"help": "what the search charges, in nats, for each entity not yet written"},
+    )
     shuffle_entities: float = field(
         default=0.25,
-        metadata={"help": "how often training takes a summary's entities in a random order"},
+        metadata={
+            "help": "lr_lstm: how often training takes a summary's entities in a random order"
+        },
     )
 
 
 @register_task(HEADLINE_TASK, dataclass=EntityGuidedConfig)
 class EntityGuidedTask(SummarizationTask):
-    """Write a headline outwards from an entity."""
+    """Write a headline that holds its guiding entities."""
 
     name = HEADLINE_TASK
+    batcher: ArticleBatcher | GuidedBatcher  # made by `build_model`
 
     def __init__(self, cfg: EntityGuidedConfig) -> None:
         super().__init__(cfg)
@@ -59,21 +75,27 @@ class EntityGuidedTask(SummarizationTask):
         self.entity_table = EntityTable.load(self.folder.path)
         self._finder = EntityFinder(self.folder.manifest.ner_model or AUTO)
         self._warned_of_several = False
+        self._precision = CpuPrecision(cfg)
 
     @property
     def source_dictionary(self) -> TextDictionary:
         is_oracle = self.cfg.oracle_entities
         return OracleSourceDictionary(self.dictionary.tokenizer) if is_oracle else self.dictionary
 
-    def build_model(self, cfg: LrLstmConfig, from_checkpoint: bool = False) -> LrLstm:
-        self.require_arch(cfg, "lr_lstm")
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Model:
+        self.require_arch(cfg, "lr_lstm", "guided_bart")
         model = super().build_model(cfg, from_checkpoint)
+        if isinstance(model, GuidedBart):
+            self.batcher = model.batcher
+            return model
         self.batcher = ArticleBatcher(
             tokenizer=self.dictionary.tokenizer,
             entity_table=self.entity_table,
             max_source_tokens=model.cfg.max_source_tokens,
             max_summary_tokens=model.cfg.max_summary_tokens,
             max_entities=model.cfg.max_entities,
+            all_entities=self.cfg.all_entities,
+            shuffle_entities=self.cfg.shuffle_entities,
         )
         return model
 
@@ -82,21 +104,29 @@ class EntityGuidedTask(SummarizationTask):
             self.folder.split(split),
             self.dictionary,
             self.batcher,
-            shuffle_entities=self.cfg.shuffle_entities,
             seed=self.cfg.seed,
         )
 
-    def build_generator(self, models: list[LrLstm], args: Any, **_: Any) -> MiddleOutGenerator:
+    def train_step(
+        self, sample: dict[str, Any], model: Any, criterion: Any, *args: Any, **kwargs: Any
+    ) -> tuple:
+        if isinstance(self.batcher, GuidedBatcher):
+            criterion = self._precision.training_forward(model, criterion)
+        return super().train_step(sample, model, criterion, *args, **kwargs)
+
+    def build_generator(self, models: list[Model], args: Any, **_: Any) -> MiddleOutGenerator:
         if len(models) > 1:
             raise InputError("the middle-out generator cannot honour an ensemble in --path")
         if self.cfg.oracle_entities:
             logger.warning(ORACLE_NOTICE)
-        return MiddleOutGenerator(models[0], self.dictionary, SearchOptions.from_fairseq(args))
+        self._precision.prepare(models[0])
+        options, debt = SearchOptions.from_fairseq(args), self.cfg.entity_debt
+        return MiddleOutGenerator(models[0], self.dictionary, options, entity_debt=debt)
 
     def inference_step(
         self,
         generator: MiddleOutGenerator,
-        models: list[LrLstm],
+        models: list[Model],
         sample: dict[str, Any],
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
@@ -113,9 +143,10 @@ class EntityGuidedTask(SummarizationTask):
         return generator.generate(models, {"net_input": sources, "guides": guides})
 
     def _guiding_entities(self, row: ArticleRow) -> Entities:
-        if len(row.article.entities or ()) > 1 and not self._warned_of_several:
+        has_hints = isinstance(self.batcher, ArticleBatcher) and not self.cfg.all_entities
+        if has_hints and len(row.article.entities or ()) > 1 and not self._warned_of_several:
             self._warned_of_several = True
-            logger.warning("lr_lstm guarantees the first of several entities; the others are hints")
+            logger.warning("without --all-entities, lr_lstm guarantees only the first entity")
         if not self.cfg.oracle_entities:
             return row.source_entities(top=self.cfg.source_entities)
         if row.article.summary is None:
@@ -132,7 +163,7 @@ class EntityGuidedTask(SummarizationTask):
             entities = [self.dictionary.text(tokens.tolist()) for tokens in typed]
             articles.append(Article.from_json({"text": line, "entities": entities or None}))
         limit = self.batcher.max_source_tokens
-        cut = sum(len(self.dictionary.tokenizer.encode(line)) > limit for line in lines)
+        cut = sum(len(self.batcher.tokenizer.encode(line)) > limit for line in lines)
         warn_of_cuts(cut, "lines", limit=limit, flag="--max-source-tokens")
         find = self.cfg.source_entities > 0
         found = self._finder([a.text if find and a.entities is None else "" for a in articles])

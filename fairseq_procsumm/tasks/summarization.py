@@ -64,9 +64,10 @@ class SummarizationTask(FairseqTask):
     def target_dictionary(self) -> TextDictionary:
         return self.dictionary
 
-    def require_arch(self, model_cfg: Any, arch: str) -> None:
-        if model_cfg._name != arch:
-            raise InputError(f"--task {self.name} takes {arch} models, not {model_cfg._name}")
+    def require_arch(self, model_cfg: Any, *archs: str) -> None:
+        if model_cfg._name not in archs:
+            taken = " or ".join(archs)
+            raise InputError(f"--task {self.name} takes {taken} models, not {model_cfg._name}")
 
     def build_tokenizer(self, args: Any) -> None:
         if args is not None:

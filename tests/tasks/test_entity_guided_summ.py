@@ -6,6 +6,7 @@ from fairseq_procsumm.evaluation.rouge import Rouge
 from fairseq_procsumm.text import find_phrase
 from tests.support.commands import refusal
 from tests.support.corpora import HEADLINES, example, prepare, write_lines
+from tests.support.systems import load_weights
 
 FLOOD = "Heavy rain flooded streets across Oslo on Monday and closed the airport, officials said."
 
@@ -106,3 +107,23 @@ def test_a_word_vocabulary_trains_from_aligned_files(lstm, tagger, procsumm, tmp
     outputs = system.generate().best
     assert len(outputs) == 40
     assert {word for output in outputs for word in output.split()} <= known
+
+
+def test_guided_bart_learns_where_several_entities_belong(lstm, bart, tmp_path):
+    flags = f"--arch guided_bart --bart {bart} --fine-tune full --criterion weighted_lr"
+    system = lstm.with_flags(f"{flags} --cpu-bf16 never --lr 5e-3 --batch-size 12").trained(
+        tmp_path, 100
+    )
+    typed = f"{FLOOD}\tairport\tOslo\n{FLOOD}\t$4.2 billion\t東京\n"
+    seen, unseen = system.interactive("--constraints --nbest 5", stdin=typed).lines("D")
+    assert seen[0].index("Oslo") < seen[0].index("airport"), seen
+    assert all("$4.2 billion" in each and "東京" in each for each in unseen)
+
+
+def test_the_lstm_copies_and_holds_all_entities_if_asked(lstm, trained_lstm, tmp_path):
+    system = lstm.trained(tmp_path, 2, "--copy-source")
+    gated = ["copy_gate.weight" in load_weights(each.checkpoint) for each in (system, trained_lstm)]
+    assert gated == [True, False]
+    typed = f"{FLOOD}\tm²\tTromsø\n"
+    (ranked,) = system.interactive("--constraints --all-entities --nbest 5", stdin=typed).lines("D")
+    assert all("m²" in each and "Tromsø" in each for each in ranked)
