@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairseq_procsumm.api import ProcedureSummarizer
+    from fairseq_procsumm.api import HeadlineWriter, ProcedureSummarizer
 
-__all__ = ["ProcedureSummarizer"]
+__all__ = ["HeadlineWriter", "ProcedureSummarizer"]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,9 @@ import gzip
 import io
 import os
 import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -19,22 +20,27 @@ STANDARD_INPUT = Path("-")
 NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 
 
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """Stream a UTF-8 file, gzipped if its name ends in .gz, without line ends or a BOM."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Callable[..., TextIO] = gzip.open if path.suffix.lower() == ".gz" else open
+    source, name = sys.stdin.fileno() if path == STANDARD_INPUT else path, name_of(path)
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
             for number, line in enumerate(lines, 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(
-                        f"{path}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters"
+                        f"{name}, line {number}: longer than {MAX_LINE_CHARACTERS:,} characters"
                     )
                 if NOT_TEXT.search(line):
-                    raise InputError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8")
+                    raise InputError(f"{name}, line {number}: not UTF-8 text; save it as UTF-8")
                 yield line.removesuffix("\n")
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
 @contextmanager

@@ -76,7 +76,10 @@ def _checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
         options = saved["cfg"]["model"]
-        return options if isinstance(options, dict) else vars(options), dict(saved["model"])
+        options = options if isinstance(options, dict) else vars(options)
+        task = saved["cfg"]["task"]
+        data = task.get("data") if isinstance(task, dict) else getattr(task, "data", None)
+        return {**options, "data": data}, dict(saved["model"])
     except Exception:  # an unpickler fails in many ways, and its advice is to run the file's code
         raise InputError("not a whole fairseq checkpoint that loads without running code") from None
 

@@ -109,3 +109,10 @@ def tracker(tmp_path_factory, gpt2):
 @pytest.fixture(scope="session")
 def trained_lstm(tmp_path_factory, lstm):
     return lstm.trained(tmp_path_factory.mktemp("lstm"), 240)
+
+
+@pytest.fixture(scope="session")
+def guided_bart(tmp_path_factory, lstm, bart):
+    flags = f"--arch guided_bart --bart {bart} --fine-tune full --criterion weighted_lr"
+    system = lstm.with_flags(f"{flags} --cpu-bf16 never --lr 5e-3 --batch-size 12")
+    return system.trained(tmp_path_factory.mktemp("guided"), 100)

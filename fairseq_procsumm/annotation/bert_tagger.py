@@ -40,8 +40,10 @@ def join_tags(words: Iterable[Span]) -> list[Span]:
 
 
 class BertTagger:
-    def __init__(self, name: str) -> None:
-        self._tokenizer, self._model = load_transformer(AutoModelForTokenClassification, name)
+    def __init__(self, name: str, device: str | None = None) -> None:
+        self._tokenizer, self._model = load_transformer(
+            AutoModelForTokenClassification, name, device
+        )
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
         """The entities of each text. A long text is read whole, in overlapping windows."""

@@ -57,9 +57,11 @@ def mention_at(text: str, start: int, end: int, kind: str) -> Entity | None:
 class EntityFinder:
     """`model` is a hub name, a folder, "auto" (by each text's letter case) or "none"."""
 
-    def __init__(self, model: str = AUTO, cache: AnnotationCache | None = None) -> None:
+    def __init__(
+        self, model: str = AUTO, cache: AnnotationCache | None = None, *, device: str | None = None
+    ) -> None:
         self._model = model
-        self._cache = cache
+        self._cache, self._device = cache, device
         self._taggers: dict[str, Callable[[list[str]], list[Any]]] = {}
 
     def __call__(self, texts: Sequence[str]) -> list[tuple[Entity, ...]]:
@@ -89,5 +91,5 @@ class EntityFinder:
             # Imported late: records that name their entities need no transformers.
             from fairseq_procsumm.annotation.bert_tagger import BertTagger
 
-            self._taggers[name] = BertTagger(name)
+            self._taggers[name] = BertTagger(name, self._device)
         return self._taggers[name](texts)

@@ -1,6 +1,7 @@
-"""Turn an ESGS or tracker checkpoint into a small safetensors model that names its base model."""
+"""Turn a checkpoint of ESGS, guided BART or the tracker into a small safetensors model."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_procsumm.errors import InputError
@@ -28,20 +29,24 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.output} is the checkpoint itself")
 
     from fairseq_procsumm.models.esgs_bart import EsgsBart
+    from fairseq_procsumm.models.guided_bart import GuidedBart
     from fairseq_procsumm.models.model_files import ModelFile
     from fairseq_procsumm.stored_models import StoredModel
     from fairseq_procsumm.tracking.tracker import Tracker
 
     decoding = {n: value for n in DECODING_OPTIONS if (value := getattr(arguments, n)) is not None}
     # Building the model proves that the weights fit the base that the export will name.
-    stored = StoredModel.read(arguments.checkpoint, "esgs_bart", "procgpt")
+    stored = StoredModel.read(arguments.checkpoint, "esgs_bart", "guided_bart", "procgpt")
     if stored.stamp["model"] == "procgpt":
         if decoding:
             raise InputError("a tracker takes no decoding options")
         stored = Tracker(stored, gpt2=arguments.bart).exportable()
     else:
-        file = ModelFile.read(arguments.checkpoint, bart=arguments.bart)
-        state = EsgsBart.from_file(file).state_dict()
-        stored = ModelFile(file.config, state, file.decoding | decoding).exportable()
+        file = ModelFile.read(arguments.checkpoint, stored.stamp["model"], bart=arguments.bart)
+        model = EsgsBart.from_file(file) if file.kind == "esgs_bart" else GuidedBart(file.config)
+        file.load_into(model)
+        stored = replace(
+            file, state=model.state_dict(), decoding=file.decoding | decoding
+        ).exportable()
     stored.export(arguments.output, half=arguments.precision == "fp16")
     print(f"{arguments.output}: {arguments.output.stat().st_size / 1e6:.1f} MB")

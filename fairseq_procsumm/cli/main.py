@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fairseq_procsumm.cli import compare, export, prepare, score, summarize
+from fairseq_procsumm.cli import compare, export, headline, prepare, score, summarize
 from fairseq_procsumm.errors import InputError
 
 BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
@@ -18,7 +18,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="procsumm", description="Procedure summaries and entity-guided headlines with fairseq."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (summarize, prepare, export, score, compare):
+    for module in (summarize, headline, prepare, export, score, compare):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

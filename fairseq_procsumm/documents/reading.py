@@ -12,7 +12,7 @@ from fairseq_procsumm.documents.markdown import read_markdown
 from fairseq_procsumm.documents.plain_text import read_plain_text
 from fairseq_procsumm.documents.tables import table_procedures
 from fairseq_procsumm.errors import InputError, located
-from fairseq_procsumm.files import NOT_TEXT, STANDARD_INPUT
+from fairseq_procsumm.files import NOT_TEXT, STANDARD_INPUT, name_of
 from fairseq_procsumm.records import Procedure, holds_records, read_json_lines, read_records
 
 MAX_DOCUMENT_BYTES = 8_000_000
@@ -66,7 +66,7 @@ def document_paths(path: Path) -> list[Path]:
 
 def read_document(path: Path, *, kind: str | None = None) -> Document:
     """kind: markdown, html, text, table or records. By default the name or the content says."""
-    name = "standard input" if path == STANDARD_INPUT else str(path)
+    name = name_of(path)
     kind = kind or _kind_by_name(path)
     if kind == "records" and path.is_file():  # checked now, and streamed later
         steps = sum(len(each.steps) for each in read_records(path, Procedure))

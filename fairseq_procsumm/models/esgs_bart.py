@@ -67,10 +67,7 @@ class EsgsBart(CheckpointedModel):
     @classmethod
     def from_file(cls, file: ModelFile) -> "EsgsBart":
         model = cls(file.config, TextDictionary(BartTokenizer.from_pretrained(file.config.bart)))
-        try:
-            model.load_state_dict(file.state)
-        except RuntimeError:
-            raise InputError("the model's weights do not fit its options") from None
+        file.load_into(model)
         return model
 
     def forward(

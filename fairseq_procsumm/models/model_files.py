@@ -1,44 +1,54 @@
-"""A stored ESGS model: its options and its trained weights."""
+"""A stored summarizer: its options and its trained weights."""
 
 from dataclasses import asdict, dataclass, field, fields, replace
 from os import PathLike
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairseq_procsumm import hub
-from fairseq_procsumm.errors import located
+from fairseq_procsumm.errors import InputError, located
 from fairseq_procsumm.models.esgs_config import EsgsConfig
+from fairseq_procsumm.models.guided_bart import GuidedBartConfig
+from fairseq_procsumm.models.lr_lstm import LrLstmConfig
 from fairseq_procsumm.names import DECODING_OPTIONS
 from fairseq_procsumm.stored_models import StoredModel
 
+_CONFIGS = {"esgs_bart": EsgsConfig, "guided_bart": GuidedBartConfig, "lr_lstm": LrLstmConfig}
 _NOT_STORED = ("_name", "init_model")
 
 
 @dataclass(frozen=True)
 class ModelFile:
-    config: EsgsConfig
+    kind: str
+    config: Any  # the dataclass of that kind
     state: dict[str, Tensor]  # the model's `state_dict`
     decoding: dict[str, Any] = field(default_factory=dict)  # fairseq's generation options
+    data: str = ""  # of a checkpoint: the prepared folder that it was trained on
 
     @classmethod
-    def read(cls, model: str | PathLike[str], *, bart: str | None = None) -> "ModelFile":
-        """`bart` replaces the name of the base model."""
-        stored = StoredModel.read(model, "esgs_bart")
-        stored = replace(stored, options={**stored.options, "view": stored.stamp.get("view")})
-        known: dict[str, Any] = {}
+    def read(cls, model: str | PathLike[str], *kinds: str, bart: str | None = None) -> "ModelFile":
+        """kinds: what it may hold, by default ESGS. `bart` replaces the name of the base model."""
+        stored = StoredModel.read(model, *(kinds or ["esgs_bart"]))
+        kind, options = stored.stamp["model"], {**stored.options, "view": stored.stamp.get("view")}
+        stored = replace(stored, options=options | ({"bart": bart} if bart else {}))
+        types = {
+            option.name: int | float if option.type is float else type(option.default)
+            for option in fields(_CONFIGS[kind])
+            if option.name not in _NOT_STORED
+        }
         with located(str(model)):
-            for option in fields(EsgsConfig):
-                if option.name in stored.options and option.name not in _NOT_STORED:
-                    kind = int | float if option.type is float else type(option.default)
-                    known[option.name] = stored.option(option.name, kind)
-            decoding = {
-                name: stored.option(name, int | kind)
-                for name, kind in DECODING_OPTIONS.items()
-                if name in stored.options
-            }
-        config = EsgsConfig(**known)
-        return cls(replace(config, bart=bart or config.bart), stored.state, decoding)
+            known, decoding = (
+                {name: stored.option(name, own) for name, own in each.items() if name in options}
+                for each in (types, {name: int | own for name, own in DECODING_OPTIONS.items()})
+            )
+        return cls(kind, _CONFIGS[kind](**known), stored.state, decoding, str(options.get("data")))
+
+    def load_into(self, model: nn.Module) -> None:
+        try:
+            model.load_state_dict(self.state)
+        except RuntimeError:
+            raise InputError("the model's weights do not fit its options") from None
 
     def exportable(self) -> StoredModel:
         """With the base model named at its present revision."""

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from fairseq.tasks import register_task
@@ -66,18 +67,24 @@ class EntityGuidedTask(SummarizationTask):
     """Write a headline that holds its guiding entities."""
 
     name = HEADLINE_TASK
-    batcher: ArticleBatcher | GuidedBatcher  # made by `build_model`
+    batcher: ArticleBatcher | GuidedBatcher  # set by `use`
 
-    def __init__(self, cfg: EntityGuidedConfig) -> None:
-        super().__init__(cfg)
+    def __init__(self, cfg: EntityGuidedConfig, dictionary: TextDictionary | None = None) -> None:
+        super().__init__(cfg, dictionary)
         if cfg.source_entities < 0:
             raise InputError("--source-entities cannot be negative")
-        self.entity_table = EntityTable.load(self.folder.path)
-        self._finder = EntityFinder(self.folder.manifest.ner_model or AUTO)
         self._warned_of_several = False
         self._precision = CpuPrecision(cfg)
 
-    @property
+    @cached_property
+    def entity_table(self) -> EntityTable:
+        return EntityTable.load(self.folder.path)
+
+    @cached_property
+    def finder(self) -> EntityFinder:
+        return EntityFinder(self.folder.manifest.ner_model or AUTO)
+
+    @cached_property
     def source_dictionary(self) -> TextDictionary:
         is_oracle = self.cfg.oracle_entities
         return OracleSourceDictionary(self.dictionary.tokenizer) if is_oracle else self.dictionary
@@ -85,9 +92,14 @@ class EntityGuidedTask(SummarizationTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Model:
         self.require_arch(cfg, "lr_lstm", "guided_bart")
         model = super().build_model(cfg, from_checkpoint)
+        self.use(model)
+        return model
+
+    def use(self, model: Model) -> None:
+        """Batch for this model from now on."""
         if isinstance(model, GuidedBart):
             self.batcher = model.batcher
-            return model
+            return
         self.batcher = ArticleBatcher(
             tokenizer=self.dictionary.tokenizer,
             entity_table=self.entity_table,
@@ -97,7 +109,6 @@ class EntityGuidedTask(SummarizationTask):
             all_entities=self.cfg.all_entities,
             shuffle_entities=self.cfg.shuffle_entities,
         )
-        return model
 
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
         self.datasets[split] = ArticleDataset(
@@ -131,14 +142,13 @@ class EntityGuidedTask(SummarizationTask):
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
     ) -> list[list[Hypothesis]]:
-        sources, rows = sample["net_input"], sample.get("rows")
-        if rows is None:
-            rows = self._typed_rows(self.typed_lines(sample), constraints)
-            batch = self.batcher.sources([row.article.text for row in rows])
-            sources = moved_like(batch, sources["src_tokens"])
-        else:  # fairseq prints these next; the model's own tokens may be cut or hold <unk>
-            texts = self.dictionary.lines(row.article.text for row in rows)
-            sample["net_input"] = {**sources, "src_tokens": texts}
+        if "rows" not in sample:
+            rows = self.rows_of(self._typed_articles(self.typed_lines(sample), constraints))
+            sample = self.sample_of(rows, like=sample["net_input"]["src_tokens"])
+        sources, rows = sample["net_input"], sample["rows"]
+        # fairseq prints these next; the model's own tokens may be cut or hold <unk>.
+        texts = self.dictionary.lines(row.article.text for row in rows)
+        sample["net_input"] = {**sources, "src_tokens": texts}
         guides = self.batcher.guides([self._guiding_entities(row) for row in rows])
         return generator.generate(models, {"net_input": sources, "guides": guides})
 
@@ -153,8 +163,21 @@ class EntityGuidedTask(SummarizationTask):
             raise InputError("--oracle-entities needs references")
         return row.reference_entities()
 
-    def _typed_rows(self, lines: list[str], constraints: Tensor | None) -> list[ArticleRow]:
-        """As `procsumm prepare` would store them. Entities come after tabs, or from the text."""
+    def rows_of(self, articles: list[Article]) -> list[ArticleRow]:
+        """As `procsumm prepare` would store them."""
+        limit = self.batcher.max_source_tokens
+        cut = sum(len(self.batcher.tokenizer.encode(each.text)) > limit for each in articles)
+        warn_of_cuts(cut, "texts", limit=limit, flag="--max-source-tokens")
+        find = self.cfg.source_entities > 0
+        found = self.finder([a.text if find and a.entities is None else "" for a in articles])
+        return [ArticleRow(*pair) for pair in zip(articles, found, strict=True)]
+
+    def sample_of(self, rows: list[ArticleRow], *, like: Tensor) -> dict[str, Any]:
+        sources = self.batcher.sources([row.article.text for row in rows])
+        return {"net_input": moved_like(sources, like), "rows": rows}
+
+    def _typed_articles(self, lines: list[str], constraints: Tensor | None) -> list[Article]:
+        """Entities come after tabs."""
         if constraints is None and any("\t" in line for line in lines):
             raise InputError("a line has a tab; entities after tabs need --constraints")
         articles = []
@@ -162,9 +185,4 @@ class EntityGuidedTask(SummarizationTask):
             typed = [] if constraints is None else unpack_constraints(constraints[row])
             entities = [self.dictionary.text(tokens.tolist()) for tokens in typed]
             articles.append(Article.from_json({"text": line, "entities": entities or None}))
-        limit = self.batcher.max_source_tokens
-        cut = sum(len(self.batcher.tokenizer.encode(line)) > limit for line in lines)
-        warn_of_cuts(cut, "lines", limit=limit, flag="--max-source-tokens")
-        find = self.cfg.source_entities > 0
-        found = self._finder([a.text if find and a.entities is None else "" for a in articles])
-        return [ArticleRow(*pair) for pair in zip(articles, found, strict=True)]
+        return articles

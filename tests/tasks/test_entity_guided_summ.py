@@ -109,13 +109,9 @@ def test_a_word_vocabulary_trains_from_aligned_files(lstm, tagger, procsumm, tmp
     assert {word for output in outputs for word in output.split()} <= known
 
 
-def test_guided_bart_learns_where_several_entities_belong(lstm, bart, tmp_path):
-    flags = f"--arch guided_bart --bart {bart} --fine-tune full --criterion weighted_lr"
-    system = lstm.with_flags(f"{flags} --cpu-bf16 never --lr 5e-3 --batch-size 12").trained(
-        tmp_path, 100
-    )
+def test_guided_bart_learns_where_several_entities_belong(guided_bart):
     typed = f"{FLOOD}\tairport\tOslo\n{FLOOD}\t$4.2 billion\t東京\n"
-    seen, unseen = system.interactive("--constraints --nbest 5", stdin=typed).lines("D")
+    seen, unseen = guided_bart.interactive("--constraints --nbest 5", stdin=typed).lines("D")
     assert seen[0].index("Oslo") < seen[0].index("airport"), seen
     assert all("$4.2 billion" in each and "東京" in each for each in unseen)
 

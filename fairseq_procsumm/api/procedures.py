@@ -1,4 +1,4 @@
-"""Summaries from Python, through the same task, model and generator as `fairseq-generate`."""
+"""Summaries of procedures, from Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from fairseq.dataclass.configs import GenerationConfig
 
+from fairseq_procsumm.api.ranking import search_options, summary_fields
 from fairseq_procsumm.data.procedure_dataset import warn_of_long_input
 from fairseq_procsumm.data.tensors import moved_like
 from fairseq_procsumm.devices import chosen_device
@@ -60,9 +61,7 @@ class ProcedureSummarizer:
         if loaded.encoder.is_plain:
             tracking = replace(tracking, tracker=NO_TRACKER)
         task = ProceduralTask.around(loaded.to(device), check_summaries=check, max_words=max_words)
-        search = GenerationConfig(
-            beam=max(beam, nbest) if beam > 0 else beam, nbest=nbest, **file.decoding
-        )
+        search = search_options(beam=beam, nbest=nbest, **file.decoding)
         return cls(task, loaded, search, StateFinder(tracking))
 
     @property
@@ -101,16 +100,9 @@ class ProcedureSummarizer:
         ]
 
     def _fields(self, ranked: list[dict[str, Any]]) -> dict[str, Any]:
-        best, doubts = ranked[0], ranked[0].get("doubts", ())
-        # An alternative carries no mark, so none may be more doubtful than the summary.
-        sound = (each for each in ranked if len(each.get("doubts", ())) <= len(doubts))
-        summary, *others = dict.fromkeys(self._task.dictionary.string(h["tokens"]) for h in sound)
-        return {
-            "summary": summary,
-            "doubts": doubts,
-            "alternatives": tuple(others[: self._nbest - 1]),
-            "selected_entity": best["entity"],
-        }
+        string = self._task.dictionary.string
+        texts = [(string(each["tokens"]), each.get("doubts", ())) for each in ranked]
+        return summary_fields(texts, self._nbest) | {"selected_entity": ranked[0]["entity"]}
 
 
 def _as_procedure(given: Any) -> Procedure:
