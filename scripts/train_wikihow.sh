@@ -4,7 +4,7 @@
 # WORK, TRACKER, INT8, PROCEDURES, STEP_UPDATES and GLOBAL_UPDATES may be set. The defaults suit two
 # cores; with more, raise the last three together.
 source "$(dirname "${BASH_SOURCE[0]}")/wikihow_common.sh"
-STEP_DECODING=(--lenpen 1.5 --min-len 4 --max-len-b 40)
+STEP_DECODING=(--min-len 5 --max-len-b 40)
 GLOBAL_DECODING=(--max-len-b 40)
 STAGES=("${@:2}")
 [[ $# -gt 1 ]] || STAGES=(step global score-step score-global)

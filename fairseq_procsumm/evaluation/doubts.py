@@ -8,8 +8,9 @@ from fairseq_procsumm.text import find_phrase, one_line, split_sentences
 EMPTY = "it is empty"
 CUT_OFF = "it is cut off"
 LOST_NOT = "it drops the source's prohibition"
-ADDED_NOT = "it negates what the source does not"
+ADDED_NOT = "it forbids what the source asks for"
 STUTTERS = "it repeats itself"
+OFF_TOPIC = "it is not about this step"
 
 _NUMBER_WORDS = dict(
     zip(
@@ -27,16 +28,20 @@ _UNITS = regex.compile(
 )
 # Spans in backticks, flags, paths, and words with inner punctuation that prose does not have.
 _CODE = regex.compile(r"`([^`]+)`|(?<!\S)(--?\w[\w-]*|[$/~]\w\S*\w|\w+(?:[_=:./]+\w+)+)")
-_NAME = regex.compile(r"(?<=[\w,] [\"“'(]?)\p{Lu}\w+|\b\w+\p{Lu}\w*")
+_INNER_CAPITAL = regex.compile(r"\b\w+\p{Lu}\w*")
+_NAME = regex.compile(rf"""(?<=[\w,] ["“'(]?)\p{{Lu}}\w+|{_INNER_CAPITAL.pattern}""")
+_LONG_LOWER_CASE = regex.compile(r"(?<!\S)\p{Ll}{5}")
 _NEGATION = regex.compile(
     r"\b(?:not|never|no|cannot|avoid\w*|without|refrain|nothing|none|neither|nor)\b|n['’]t\b",
     regex.IGNORECASE,
 )
 _PROHIBITION = regex.compile(
-    r"""\b(?: (?: (?<!\b(?:you|they|we|i|that|who|which)\ ) (?:do\ not|don['’]t|never)
+    r"""\b(?: (?: (?<= (?:^|[^\w\s]|\b(?:and|but|or|so|then|just|also|please|however))\s* )
+                    (?:do\ not|don['’]t|never)  # an order, and not "they don't"
                 | (?:must|should)(?:\ not|\ never|n['’]t) | not\ to )
               (?!\ (?:forget|hesitate|worry|be\ afraid|have\ to|need|mind)\b)
-            | avoid | refrain\ from )
+            | (?<! (?<!\b(?:try|want|best|sure|need|important)\ )\bto\ ) avoid  # not a purpose
+            | refrain\ from )
         [*_]*\ (?:ever\ |try\ to\ |want\ to\ )? ([^.,;:!?()]+)""",
     regex.IGNORECASE | regex.VERBOSE,
 )
@@ -44,8 +49,11 @@ _SMALL_WORDS = frozenset(
     "a an the it its this that these those your you to of in on at for with and or be too any "
     "if as is are from by them up out".split()
 )
+_ENDING = regex.compile(r"(?<=\w{2})(?:ing|i?ed|ies|e?s|e|y)$")
+_DOUBLED_END = regex.compile(r"(?<=(\p{L}))\1$")
 _DANGLING = regex.compile(r"(?:[,;:(\[-]|\b(?:an?|the|and|or|of|your))\.?$")
-_STUTTER = regex.compile(r"\b(\p{L}{3,}(?: \p{L}+){0,2})(?:,| and| or)? \1\b", regex.IGNORECASE)
+_STRAY_STOP = regex.compile(r"(?<!\.)\.\.(?![./])")
+_RELATIVE = regex.compile(r"\b(\w+ \w+) (?:less|more|longer|shorter|earlier|later) than\b")
 
 
 class Source:
@@ -57,7 +65,9 @@ class Source:
         self._lower = self._text.casefold()
         self._numbers = {*_numbers(self._text), *_FRACTION.findall(self._text)}
         self._units = _units(self._text)
-        self._stems = set(_stems(self._text))
+        self._title = _stems(title or "")
+        self._stem_line = f" {' '.join(_stems(text))} "
+        self._stems = {*self._stem_line.split(), *self._title}
         # The words of each forbidden action, and the sentence that forbids it.
         self._forbidden = [
             (action, sentence)
@@ -65,7 +75,7 @@ class Source:
             for match in _PROHIBITION.finditer(sentence)
             if (action := _stems(match[1]))
         ]
-        self._allowed = set(_stems(_PROHIBITION.sub(" ", " ".join(self.sentences))))
+        self._allowed = set(_stems(" ".join(_PROHIBITION.sub(" ", s) for s in self.sentences)))
 
     def doubts(self, summary: str, *, whole: bool = False) -> list[str]:
         """whole: the summary is of many steps, and need not keep the first one's prohibition."""
@@ -74,13 +84,28 @@ class Source:
         found = [f"the source has no {each}" for each in dict.fromkeys(self._unsupported(summary))]
         if _is_cut_off(summary):
             found.append(CUT_OFF)
-        if (match := _STUTTER.search(summary)) and match[0].casefold() not in self._lower:
+        if self._repeats_itself(summary):
             found.append(STUTTERS)
+        if not whole and self._is_off_topic(summary):
+            found.append(OFF_TOPIC)
         if not whole and self.lost_prohibition(summary):
             found.append(LOST_NOT)
         if not whole and self._adds_negation(summary):
             found.append(ADDED_NOT)
         return found
+
+    def _repeats_itself(self, summary: str) -> bool:
+        """A word comes twice, and not because the source puts it so."""
+        stems = _stems(summary)
+        again = (stems[stems.index(s) : end + 1] for end, s in enumerate(stems) if s in stems[:end])
+        is_doubled = any(f" {' '.join(run)} " not in self._stem_line for run in again)
+        return is_doubled or bool(_STRAY_STOP.search(summary) and ".." not in self._text)
+
+    def _is_off_topic(self, summary: str) -> bool:
+        stems = _stems(summary)
+        return not any(f" {s} " in self._stem_line for s in stems) or (
+            stems == self._title and not self._stem_line.startswith(f" {stems[0]} ")
+        )
 
     def lost_prohibition(self, summary: str) -> str | None:
         """The sentence that forbids what `summary` asks for, or an opening ban that it lacks."""
@@ -97,11 +122,10 @@ class Source:
         return None
 
     def _adds_negation(self, summary: str) -> bool:
-        if not _NEGATION.search(self._text):
-            return _NEGATION.search(summary) is not None
-        # Or it forbids the very thing that the source opens by asking for.
-        opening = [] if _NEGATION.search(self.sentences[0]) else _stems(self.sentences[0])[:2]
-        return any(_stems(match[1])[:2] == opening for match in _PROHIBITION.finditer(summary))
+        """Whether it forbids the very thing that a sentence of the source asks for."""
+        forbidden = [_stems(match[1])[:2] for match in _PROHIBITION.finditer(summary)]
+        asked = (_stems(each)[:2] for each in self.sentences if not _NEGATION.search(each))
+        return bool(forbidden) and any(action in forbidden for action in asked)
 
     def _unsupported(self, summary: str) -> list[str]:
         amounts = [
@@ -112,10 +136,24 @@ class Source:
             for number, unit in sorted(_units(summary) - self._units)
             if number in self._numbers and any(number == known for known, _ in self._units)
         ]
+        # In Title Case, a first capital shows no name.
+        is_title = summary.startswith("How to ") and not _LONG_LOWER_CASE.search(summary)
+        name_pattern = _INNER_CAPITAL if is_title else _NAME
+        # "A minute less than the packet says" is not "a minute".
+        amounts += [
+            amount
+            for amount in _RELATIVE.findall(self._lower)
+            if self._lower.count(amount) == 1
+            and find_phrase(amount, summary.casefold()) is not None
+            and not _RELATIVE.search(summary)
+            and _UNITS.match(amount.split()[1])
+        ]
         spans = (match[1] or match[2] for match in _CODE.finditer(summary))
         code = [span for span in spans if find_phrase(span, self._text) is None]
         names = [
-            name for name in _NAME.findall(summary) if not self._stems.issuperset(_stems(name))
+            name
+            for name in name_pattern.findall(summary)
+            if not self._stems.issuperset(_stems(name))
         ]
         return [f'"{each}"' for each in (*amounts, *code, *names)]
 
@@ -132,7 +170,7 @@ def _units(text: str) -> set[tuple[str, str]]:
 def _stems(text: str) -> list[str]:
     """Content words, cut so that "deleting" meets "delete"."""
     kept = (word for word in words(text) if word not in _SMALL_WORDS)
-    return [regex.sub(r"(?<=\w{2})(?:(?<=(\w))\1?(?:ing|ed)|e?s|e)$", "", word) for word in kept]
+    return [_DOUBLED_END.sub("", _ENDING.sub("", word)) for word in kept]
 
 
 def _opens_with_ban(sentence: str) -> bool:

@@ -1,5 +1,6 @@
 """Puts first, among the search's hypotheses, one that a reader would not object to."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,10 @@ from fairseq_procsumm.text import one_line
 REPEATS_NEIGHBOUR = "it is the same as the step before"
 _SHORT_STEP_WORDS = 8
 _QUOTED_WORDS = 25
+# A question, or a sentence that leans on an earlier one, cannot stand for its step.
+_ASIDE = re.compile(
+    r"^(?:this|these|that|those|they|it|there|one|any|the)\b(?!.*\bnot\b)|\?$", re.I
+)
 
 
 class Choice(NamedTuple):
@@ -56,6 +61,6 @@ class Chooser:
         elif ranked[0].doubts:
             sentence = source.lost_prohibition(ranked[0].text) or source.sentences[0]
             quote = checked(Choice(sentence, (), None))
-            if quote.doubts or len(sentence.split()) > _QUOTED_WORDS:
+            if quote.doubts or len(sentence.split()) > _QUOTED_WORDS or _ASIDE.search(sentence):
                 quote = None
         return ranked if quote is None else [quote, *(c for c in ranked if c.text != quote.text)]

@@ -1,6 +1,14 @@
 import pytest
 
-from fairseq_procsumm.evaluation.doubts import ADDED_NOT, CUT_OFF, EMPTY, LOST_NOT, STUTTERS, Source
+from fairseq_procsumm.evaluation.doubts import (
+    ADDED_NOT,
+    CUT_OFF,
+    EMPTY,
+    LOST_NOT,
+    OFF_TOPIC,
+    STUTTERS,
+    Source,
+)
 from fairseq_procsumm.generation.choice import REPEATS_NEIGHBOUR, Choice, Chooser
 
 
@@ -31,6 +39,16 @@ def lacks(*things):
         ("Stop it. Avoid deleting the disk.", "Delete the disk.", [LOST_NOT]),
         ("Add the milk. Don't add the eggs yet.", "Add the milk.", []),
         ("Add the milk. Don't add the eggs yet.", "Add the milk and the eggs.", [LOST_NOT]),
+        ("Line them. Avoid filling in the inner lips.", "Fill in the inner lips.", [LOST_NOT]),
+        ("Galleries don't take a cut.", "Join a gallery.", []),
+        ("To avoid cracks, cool it slowly.", "Cool it slowly.", []),
+        ("Scratching makes it worse.", "Avoid scratching the rash.", []),
+        ("Boil it and pour it on the tea.", "How to Brew Tea in an iKettle", lacks("iKettle")),
+        ("Swap the flat tire for the spare tire.", "Take the tire from the tire.", [STUTTERS]),
+        ("Work step by step.", "Go step by step.", []),
+        ("Make the filling.", "Make the filling..", [STUTTERS]),
+        ("Season to taste.", "Serve with rice.", [OFF_TOPIC]),
+        ("Cook it one minute less than advised.", "Cook it for one minute.", lacks("one minute")),
         ("Don't forget to salt the water.", "Salt the water.", []),
         ("If you don't see errors, look at the logs.", "Look at the logs.", []),
         ("Restart the database.", "Don't restart the database.", [ADDED_NOT]),
@@ -65,6 +83,8 @@ def test_without_one_the_step_is_quoted_or_the_summary_is_marked():
     ban = "Stop the host at once. Never delete its disk, which is evidence."
     assert choose((ban, "Delete the disk.")) == [("Never delete its disk, which is evidence.", [])]
     assert choose((LONG, "Bake 3 loaves.")) == [("Bake 3 loaves.", lacks("3"))]
+    aside = "They should be golden. Bake them for as long as it takes."
+    assert choose((aside, "Bake 3 loaves.")) == [("Bake 3 loaves.", lacks("3"))]
 
 
 def test_neighbours_differ_unless_their_steps_are_the_same():
