@@ -52,6 +52,7 @@ _SMALL_WORDS = frozenset(
 _ENDING = regex.compile(r"(?<=\w{2})(?:ing|i?ed|ies|e?s|e|y)$")
 _DOUBLED_END = regex.compile(r"(?<=(\p{L}))\1$")
 _DANGLING = regex.compile(r"(?:[,;:(\[-]|\b(?:an?|the|and|or|of|your))\.?$")
+_CLAUSE_BREAK = regex.compile(r"[,;:(]|\b(?:and|or|then|to|should|must|can)\b")
 _STRAY_STOP = regex.compile(r"(?<!\.)\.\.(?![./])")
 _RELATIVE = regex.compile(r"\b(\w+ \w+) (?:less|more|longer|shorter|earlier|later) than\b")
 
@@ -65,7 +66,7 @@ class Source:
         self._lower = self._text.casefold()
         self._numbers = {*_numbers(self._text), *_FRACTION.findall(self._text)}
         self._units = _units(self._text)
-        self._title = _stems(title or "")
+        self._title = _stems(regex.sub(r"(?i)^how to ", "", title or ""))
         self._stem_line = f" {' '.join(_stems(text))} "
         self._stems = {*self._stem_line.split(), *self._title}
         # The words of each forbidden action, and the sentence that forbids it.
@@ -102,10 +103,13 @@ class Source:
         return is_doubled or bool(_STRAY_STOP.search(summary) and ".." not in self._text)
 
     def _is_off_topic(self, summary: str) -> bool:
+        """It shares no word with the step, or asks for the title's action and not the step's."""
         stems = _stems(summary)
-        return not any(f" {s} " in self._stem_line for s in stems) or (
-            stems == self._title and not self._stem_line.startswith(f" {stems[0]} ")
-        )
+        if not any(f" {stem} " in self._stem_line for stem in stems):
+            return True
+        clauses = (clause for each in self.sentences for clause in _CLAUSE_BREAK.split(each))
+        is_own_action = any(_stems(clause)[:1] == stems[:1] for clause in clauses)
+        return stems[:1] == self._title[:1] and not is_own_action
 
     def lost_prohibition(self, summary: str) -> str | None:
         """The sentence that forbids what `summary` asks for, or an opening ban that it lacks."""

@@ -28,12 +28,19 @@ def test_a_bad_file_among_many_is_reported_and_the_rest_are_done(procsumm, model
 
 def test_standard_input_gives_records_and_a_quiet_standard_error(model):
     text = "Fill the kettle with fresh water from the tap and switch it on."
-    result = run("procsumm summarize --format json --nbest 3 --max-words 4", model, stdin=text)
+    result = run("procsumm summarize --format json --nbest 3 --no-check", model, stdin=text)
     (step,) = json.loads(result.out)["steps"]
     written = [step["summary"], *step["alternatives"]]
     assert (result.err, step["text"]) == ("", text)
     assert 1 < len(set(written)) == len(written) <= 3
-    assert max(len(each.split()) for each in written) <= 4
+
+
+def test_max_words_bounds_the_summary(procsumm, model, tmp_path):
+    file = write_lines(
+        tmp_path / "a.txt", ["Fill the kettle with fresh water and switch it on now."]
+    )
+    written = procsumm("summarize", file, *model, "--max-words", 1, "--format", "json").out
+    assert len(json.loads(written)["steps"][0]["summary"].split()) == 1
 
 
 def test_only_markdown_is_summarized_in_place(procsumm, model, tmp_path):

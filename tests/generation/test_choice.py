@@ -100,3 +100,10 @@ def test_a_short_step_is_its_own_summary():
 def test_max_words_prefers_what_fits_and_marks_a_cut():
     assert choose((BAKE, "Bake the loaf.", "Bake it."), max_words=2) == [("Bake it.", [])]
     assert choose((BAKE, "Bake it well."), max_words=2) == [("Bake it", [CUT_OFF])]
+
+
+@pytest.mark.parametrize("title", ["Restore the shop", "How to Restore the Shop"])
+def test_the_titles_action_is_not_taken_for_the_steps(title):
+    told = Source("Say that a restore of the backup is starting.", title)
+    assert told.doubts("Restore the backup.") == [OFF_TOPIC]
+    assert Source("Log in, then restore the backup.", title).doubts("Restore the backup.") == []

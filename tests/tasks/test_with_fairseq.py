@@ -146,7 +146,7 @@ def test_half_precision_keeps_the_greedy_summaries_close(trained):
 
 
 def test_a_checkpoint_of_the_other_task_is_refused(global_esgs, trained_lstm):
-    assert "takes lr_lstm models" in refusal(
+    assert "takes lr_lstm or guided_bart models" in refusal(
         trained_lstm.generate, "--path", global_esgs.checkpoint
     )
     assert "was prepared for --task" in refusal(trained_lstm.on(global_esgs.data).generate)
