@@ -5,6 +5,12 @@ import torch
 from fairseq_procsumm.errors import InputError
 
 
+def cpu_has(*features: str) -> bool:
+    """Any of them."""
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in features)
+
+
 def chosen_device(name: str | None = None) -> str:
     """`name`, if torch can use it. By default a GPU, if there is one."""
     if name is None:

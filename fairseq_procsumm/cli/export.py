@@ -42,9 +42,13 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError("a tracker takes no decoding options")
         stored = Tracker(stored, gpt2=arguments.bart).exportable()
     else:
-        file = ModelFile.read(arguments.checkpoint, stored.stamp["model"], bart=arguments.bart)
-        model = EsgsBart.from_file(file) if file.kind == "esgs_bart" else GuidedBart(file.config)
-        file.load_into(model)
+        file = ModelFile.of(stored, name=str(arguments.checkpoint), bart=arguments.bart)
+        model: EsgsBart | GuidedBart
+        if file.kind == "esgs_bart":
+            model = EsgsBart.from_file(file)
+        else:
+            model = GuidedBart(file.config)
+            file.load_into(model)
         stored = replace(
             file, state=model.state_dict(), decoding=file.decoding | decoding
         ).exportable()

@@ -32,9 +32,11 @@ def outline(procedure: Procedure, *, by_step: bool, width: int | None = None) ->
 
 
 def _wrapped(label: str, text: str, width: int | None) -> str:
-    room = max((width or 0) - len(label), 20)
+    if not width:
+        return label + text
+    room = max(width - len(label), 20)
     parts = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
-    return label + (("\n" + " " * len(label)).join(parts) if width else text)
+    return label + ("\n" + " " * len(label)).join(parts)
 
 
 def markdown(document: Document, procedures: Sequence[Procedure], *, by_step: bool) -> str:

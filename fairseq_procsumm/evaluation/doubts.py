@@ -107,9 +107,10 @@ class Source:
         stems = _stems(summary)
         if not any(f" {stem} " in self._stem_line for stem in stems):
             return True
+        if stems[:1] != self._title[:1]:
+            return False
         clauses = (clause for each in self.sentences for clause in _CLAUSE_BREAK.split(each))
-        is_own_action = any(_stems(clause)[:1] == stems[:1] for clause in clauses)
-        return stems[:1] == self._title[:1] and not is_own_action
+        return not any(_stems(clause)[:1] == stems[:1] for clause in clauses)
 
     def lost_prohibition(self, summary: str) -> str | None:
         """The sentence that forbids what `summary` asks for, or an opening ban that it lacks."""

@@ -6,6 +6,7 @@ import torch
 from fairseq.models import BaseFairseqModel
 
 from fairseq_procsumm.errors import InputError
+from fairseq_procsumm.modules.low_rank import merge_low_rank
 from fairseq_procsumm.stamps import FORMAT_VERSION, STAMP, read_stamp, stamp_tensor
 
 _MISMATCH_ADVICE = {
@@ -35,6 +36,10 @@ class CheckpointedModel(BaseFairseqModel):
         self._check(read_stamp(state_dict))
         state = {name: weight for name, weight in state_dict.items() if name != STAMP}
         return torch.nn.Module.load_state_dict(self, {**self._frozen(), **state}, strict)
+
+    def prepare_for_inference_(self, cfg: Any) -> None:
+        merge_low_rank(self)
+        self.eval()  # fairseq's own preparations concern only its own modules
 
     def _frozen(self) -> dict[str, torch.Tensor]:
         parameters = self.named_parameters(remove_duplicate=False)

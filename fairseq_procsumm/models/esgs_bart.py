@@ -17,7 +17,6 @@ from fairseq_procsumm.models.esgs_encoder import EsgsEncoder, Selection
 from fairseq_procsumm.models.memory_decoder import MemoryDecoder
 from fairseq_procsumm.models.model_files import ModelFile
 from fairseq_procsumm.modules.entity_selector import selected_entity
-from fairseq_procsumm.modules.low_rank import low_rank_layers
 from fairseq_procsumm.names import STEP_VIEW
 
 
@@ -99,8 +98,3 @@ class EsgsBart(CheckpointedModel):
 
     def max_decoder_positions(self) -> int:
         return self.decoder.max_positions()
-
-    def prepare_for_inference_(self, cfg: Any) -> None:
-        for layer in low_rank_layers(self):
-            layer.merge()
-        self.eval()  # fairseq's own preparations concern only its own modules

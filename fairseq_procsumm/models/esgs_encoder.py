@@ -17,7 +17,7 @@ from fairseq_procsumm.modules.segments import segment_mean
 
 # Small enough that training starts from pretrained BART; not zero, so gradients reach the graph.
 _OUTPUT_INIT_STD = 1e-4
-# BART's token states are small (about 0.2 a value), and a full share would soon drown them.
+# Small, so that the added vectors do not drown BART's token states. Not tuned.
 _TOKEN_SHARE = 0.1
 
 

@@ -17,7 +17,6 @@ from fairseq_procsumm.models.bart_config import BartConfig, load_configured_bart
 from fairseq_procsumm.models.checkpointed import CheckpointedModel
 from fairseq_procsumm.models.lr_lstm import HalfLogits
 from fairseq_procsumm.models.memory_decoder import Memory, MemoryDecoder
-from fairseq_procsumm.modules.low_rank import low_rank_layers
 
 
 @dataclass
@@ -65,8 +64,3 @@ class GuidedBart(CheckpointedModel):
         features = self.decoder.teach(inputs, self.encode(src_tokens, teacher["entity_rows"]))
         logits = self.decoder.logits(features[targets[inputs.ne(PAD)].ne(PAD)])
         return HalfLogits(left=logits[:0], right=logits)
-
-    def prepare_for_inference_(self, cfg: Any) -> None:
-        for layer in low_rank_layers(self):
-            layer.merge()
-        self.eval()

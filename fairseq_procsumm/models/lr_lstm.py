@@ -87,9 +87,6 @@ class LrLstm(CheckpointedModel):
         vocabulary = f"{tokenizer.fingerprint}-{table.fingerprint}"
         return cls(cfg, words=len(tokenizer.pieces), entities=len(table), vocabulary=vocabulary)
 
-    def prepare_for_inference_(self, cfg: Any) -> None:
-        self.eval()  # fairseq's own preparations concern only its own modules
-
     def embed(self, tokens: Tensor) -> Tensor:
         # The rows are small for the tied output layer's sake; inputs need unit scale.
         return self.dropout(self.words(tokens) * self.words.embedding_dim**0.5)

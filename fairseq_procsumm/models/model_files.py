@@ -29,7 +29,13 @@ class ModelFile:
     @classmethod
     def read(cls, model: str | PathLike[str], *kinds: str, bart: str | None = None) -> "ModelFile":
         """kinds: what it may hold, by default ESGS. `bart` replaces the name of the base model."""
-        stored = StoredModel.read(model, *(kinds or ["esgs_bart"]))
+        return cls.of(
+            StoredModel.read(model, *(kinds or ["esgs_bart"])), name=str(model), bart=bart
+        )
+
+    @classmethod
+    def of(cls, stored: StoredModel, *, name: str, bart: str | None = None) -> "ModelFile":
+        """name: of its file, for messages."""
         kind, options = stored.stamp["model"], {**stored.options, "view": stored.stamp.get("view")}
         stored = replace(stored, options=options | ({"bart": bart} if bart else {}))
         types = {
@@ -37,10 +43,10 @@ class ModelFile:
             for option in fields(_CONFIGS[kind])
             if option.name not in _NOT_STORED
         }
-        with located(str(model)):
+        with located(name):
             known, decoding = (
-                {name: stored.option(name, own) for name, own in each.items() if name in options}
-                for each in (types, {name: int | own for name, own in DECODING_OPTIONS.items()})
+                {key: stored.option(key, own) for key, own in each.items() if key in options}
+                for each in (types, {key: int | own for key, own in DECODING_OPTIONS.items()})
             )
         return cls(kind, _CONFIGS[kind](**known), stored.state, decoding, str(options.get("data")))
 

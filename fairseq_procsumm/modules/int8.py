@@ -11,23 +11,20 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from fairseq_procsumm.devices import cpu_has
+
 _INPUT_LEVELS = 127
 _INPUT_ZERO = 128
 
 
 def cpu_has_int8() -> bool:
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and torch.backends.mkldnn.is_available() and _has("avx2")
-
-
-def _has(*features: str) -> bool:
-    capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in features)
+    return is_x86 and torch.backends.mkldnn.is_available() and cpu_has("avx2")
 
 
 def _weight_levels() -> int:
     """Without VNNI, two products are summed in 16 bits, which holds 2 * 255 * 63 but no more."""
-    return 127 if _has("avx512_vnni", "avx_vnni") else 63
+    return 127 if cpu_has("avx512_vnni", "avx_vnni") else 63
 
 
 def _row_scales(rows: Tensor, levels: int) -> Tensor:

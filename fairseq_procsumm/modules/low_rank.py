@@ -47,3 +47,8 @@ class LowRankLinear(nn.Linear):
 
 def low_rank_layers(module: nn.Module) -> list[LowRankLinear]:
     return [layer for layer in module.modules() if isinstance(layer, LowRankLinear)]
+
+
+def merge_low_rank(module: nn.Module) -> None:
+    for layer in low_rank_layers(module):
+        layer.merge()

@@ -11,8 +11,9 @@ class Packing:
         self._slots = None if present.all() else present.flatten().nonzero()[:, 0]
 
     @classmethod
-    def from_lengths(cls, lengths: Tensor) -> "Packing":
-        return cls(torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None])
+    def from_lengths(cls, lengths: Tensor, *, width: int | None = None) -> "Packing":
+        positions = torch.arange(width or int(lengths.max()), device=lengths.device)
+        return cls(positions < lengths[:, None])
 
     @property
     def key_mask(self) -> Tensor | None:

@@ -75,9 +75,7 @@ class TrackerNetwork(nn.Module):
         """The packed features of each row's tokens, their layout, and GPT-2's caches."""
         device = self.words.device
         lengths = torch.tensor([len(row) for row in rows], device=device)
-        packing = Packing(
-            torch.arange(width or int(lengths.max()), device=device) < lengths[:, None]
-        )
+        packing = Packing.from_lengths(lengths, width=width)
         tokens = torch.tensor([token for row in rows for token in row], device=device)
         features, caches = self.gpt2(tokens, packing)
         return features, packing, caches

@@ -6,7 +6,7 @@ from fairseq_procsumm import hub
 from fairseq_procsumm.devices import chosen_device
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.modules.int8 import cpu_has_int8, use_int8
-from fairseq_procsumm.modules.low_rank import low_rank_layers
+from fairseq_procsumm.modules.low_rank import merge_low_rank
 from fairseq_procsumm.stamps import STAMP
 from fairseq_procsumm.stored_models import StoredModel
 from fairseq_procsumm.tracking.decoding import write_answers
@@ -30,8 +30,7 @@ class Tracker:
             network.load_state_dict(frozen | own)
         except RuntimeError:
             raise InputError("the tracker's weights do not fit its options") from None
-        for layer in low_rank_layers(network):
-            layer.merge()
+        merge_low_rank(network)
         self._network = network.to(chosen_device(device))
         if network.words.is_cpu and cpu_has_int8():
             use_int8(network)
