@@ -46,6 +46,7 @@ class ArticleBatcher:
     max_entities: int
     all_entities: bool = False
     shuffle_entities: float = 0.0
+    hide_entities: float = 0.0
 
     def sources(self, texts: Sequence[str]) -> SourceBatch:
         return source_batch(self.tokenizer, texts, limit=self.max_source_tokens)
@@ -62,6 +63,8 @@ class ArticleBatcher:
 
     def drawn_entities(self, summary: str, entities: Entities, draw: random.Random) -> Entities:
         """Sometimes in another order, so that the model can start from any (section 3.3)."""
+        if self.hide_entities and draw.random() < self.hide_entities:
+            return ()
         if len(entities) > 1 and draw.random() < self.shuffle_entities:
             return tuple(draw.sample(entities, len(entities)))
         return entities
@@ -99,8 +102,8 @@ class ArticleBatcher:
         return pieces
 
     def _halves(self, summary: str, guide: Entity | None) -> tuple[list[int], list[int]]:
-        if guide is None:  # [MID] goes between the two middle words
-            words = summary.split()
+        if guide is None:  # [MID] goes between the two middle words, or before the first
+            words = [] if self.hide_entities else summary.split()
             start = end = len(" ".join(words[: len(words) // 2]))
             rest = summary[end:] if end or not summary else " " + summary
         else:

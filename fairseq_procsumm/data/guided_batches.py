@@ -11,12 +11,13 @@ from fairseq_procsumm.data.article_batches import HalfBatch, SourceBatch, Teache
 from fairseq_procsumm.data.article_rows import Entities
 from fairseq_procsumm.data.guides import NO_ROW, GuideBatch, outermost, shortened
 from fairseq_procsumm.data.tensors import padded
-from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD, Tokenizer
+from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD, UNK, Tokenizer
 from fairseq_procsumm.records import MAX_ENTITY_CHARACTERS, Entity
 from fairseq_procsumm.text import find_phrase, one_line
 
+TURN = UNK  # no text has this piece
 _WORD = regex.compile(r"\p{Sc}?\w(?:\S*[\w%])?")
-_GUIDE_COUNTS = (0, 1, 1, 1, 2, 2, 3, 4)
+_GUIDE_COUNTS = (0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4)
 _PHRASE_WORDS = (1, 1, 1, 2, 2, 3)
 
 
@@ -28,6 +29,8 @@ class GuidedBatcher:
     max_source_tokens: int
     max_summary_tokens: int
     max_entity_tokens: int
+    max_guides: int = max(_GUIDE_COUNTS)
+    entity_first: bool = False  # the decoder writes: entity, end, TURN, beginning
 
     def sources(self, texts: Sequence[str]) -> SourceBatch:
         return source_batch(self.tokenizer, texts, limit=self.max_source_tokens)
@@ -48,7 +51,7 @@ class GuidedBatcher:
             )
             for summary, own in zip(summaries, entities, strict=True)
         ]
-        rows = [self.tokenizer.encode(text)[: self.max_summary_tokens] for text in summaries]
+        rows = [self._written(*pair) for pair in zip(map(one_line, summaries), held, strict=True)]
         nothing = padded([[PAD]] * len(rows))
         return TeacherBatch(
             entity_rows=self._prompts(held),
@@ -64,7 +67,7 @@ class GuidedBatcher:
         words = list(_WORD.finditer(summary := one_line(summary)))
         names, drawn = draw.sample(entities, len(entities)), []
         taken: set[int] = set()
-        for _ in range(draw.choice(_GUIDE_COUNTS) if words else 0):
+        for _ in range(min(draw.choice(_GUIDE_COUNTS), self.max_guides) if words else 0):
             if names and draw.random() < 0.5:
                 text = one_line(names.pop().text)
             else:
@@ -78,6 +81,13 @@ class GuidedBatcher:
                 drawn.append(Entity(text))
                 taken |= span
         return tuple(drawn)
+
+    def _written(self, summary: str, entities: Entities) -> list[int]:
+        encode = self.tokenizer.encode
+        if not (self.entity_first and entities):
+            return encode(summary)[: self.max_summary_tokens]
+        start = find_phrase(one_line(entities[0].text), summary) or 0
+        return [*encode(summary[start:]), TURN, *encode(summary[:start])][: self.max_summary_tokens]
 
     def _anchor(self, entity: Entity) -> list[int]:
         return shortened(self.tokenizer.encode(entity.text), self.max_entity_tokens)

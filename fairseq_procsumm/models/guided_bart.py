@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from fairseq.dataclass import ChoiceEnum
 from fairseq.models import register_model
 from torch import Tensor
 
@@ -18,9 +19,18 @@ from fairseq_procsumm.models.checkpointed import CheckpointedModel
 from fairseq_procsumm.models.lr_lstm import HalfLogits
 from fairseq_procsumm.models.memory_decoder import Memory, MemoryDecoder
 
+DecodingOrder: Any = ChoiceEnum(["left_to_right", "entity_first"])
+
 
 @dataclass
 class GuidedBartConfig(BartConfig):
+    decoding_order: DecodingOrder = field(
+        default="left_to_right",
+        metadata={"help": "entity_first: from the first entity to the end, then the beginning"},
+    )
+    max_guides: int = field(
+        default=4, metadata={"help": "the most phrases that guide a training sample; 0: plain BART"}
+    )
     max_source_tokens: int = field(
         default=400, metadata={"help": "longer texts are cut, with a warning"}
     )
@@ -48,6 +58,8 @@ class GuidedBart(CheckpointedModel):
             max_source_tokens=min(cfg.max_source_tokens, positions // 2),
             max_summary_tokens=min(cfg.max_summary_tokens, positions // 2),
             max_entity_tokens=positions // 32,
+            max_guides=cfg.max_guides,
+            entity_first=cfg.decoding_order == "entity_first",
         )
 
     @classmethod

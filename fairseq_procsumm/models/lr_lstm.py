@@ -31,6 +31,13 @@ class LrLstmConfig(FairseqDataclass):
     copy_source: bool = field(
         default=False, metadata={"help": "mix in the attended source tokens (See et al. 2017)"}
     )
+    hide_entities: float = field(
+        default=0.0,
+        metadata={
+            "help": "how often training gives a summary no entity. Above 0, a headline "
+            "without one is written from its start and not from its middle"
+        },
+    )
     max_entities: int = field(
         default=3, metadata={"help": "how many entities the entity encoder reads"}
     )

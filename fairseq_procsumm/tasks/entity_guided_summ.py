@@ -108,6 +108,7 @@ class EntityGuidedTask(SummarizationTask):
             max_entities=model.cfg.max_entities,
             all_entities=self.cfg.all_entities,
             shuffle_entities=self.cfg.shuffle_entities,
+            hide_entities=model.cfg.hide_entities,
         )
 
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
