@@ -27,7 +27,7 @@ setup(
     python_requires=">=3.10,<3.13",
     packages=find_packages(include=["fairseq_procsumm*"]),
     py_modules=["procsumm_fairseq_compat"],
-    package_data={"": ["py.typed", "*.html", "*.safetensors", "*.md"]},
+    package_data={"": ["py.typed", "*.html", "*.safetensors", "*.json", "*.md"]},
     install_requires=[
         "fairseq==0.12.2",
         "filelock",

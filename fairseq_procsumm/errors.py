@@ -10,8 +10,10 @@ class InputError(ValueError):
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Prefix an `InputError` with where it happened."""
+    """Prefix an `InputError` with where it happened, unless it says so itself."""
     try:
         yield
     except InputError as error:
+        if str(error).startswith((f"{place}: ", f"{place}, line ")):
+            raise
         raise InputError(f"{place}: {error}") from None

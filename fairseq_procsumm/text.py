@@ -4,6 +4,8 @@ import unicodedata
 
 import regex
 
+TERMINAL_COLOUR = regex.compile(r"\x1b\[[\d;]*m")  # in text that was saved from a terminal
+
 _WORD_CHARACTER = regex.compile(r"\w")  # unlike `re`, this includes combining marks
 _CONTROL = regex.compile(r"\p{Cc}")
 _LEADING_ARTICLE = regex.compile(r"^(?:an?|the) ")

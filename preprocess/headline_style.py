@@ -87,7 +87,7 @@ class Recaser:
             seen = self._spellings.get(("", word, ""))
             return known.get(word) or (seen.most_common(1)[0][0] if seen else word)
 
-        return _WORD.sub(lambda word: spelled(word[0].lower()), headline)
+        return _WORD.sub(lambda word: spelled(word[0]), headline.lower())
 
     def _word(self, words: list[str], place: int) -> str:
         after, before, alone = (self._spellings.get(c, Counter()) for c in _contexts(words, place))

@@ -96,7 +96,9 @@ def convert(folders: list[Path], destination: Path, *, most: list[int] | None, b
     write_splits({"train": train}, destination)
     for corpus, splits in zip(corpora, held_out, strict=True):
         records = {
-            split: [Article(text, f"{split}-{n}", summary) for n, (text, summary) in enumerate(pairs, 1)]
+            split: [
+                Article(text, f"{split}-{n}", summary) for n, (text, summary) in enumerate(pairs, 1)
+            ]
             for split, pairs in splits.items()
         }
         write_splits(records, destination / corpus.folder.name)

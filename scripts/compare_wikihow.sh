@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # ESGS, plain BART and BART+CTX in step view on wikiHow, with the same inputs, updates and seed.
 # Usage: scripts/compare_wikihow.sh RECORDS [SYSTEM...]   Finished systems are not run again.
-# WORK, UPDATES, BEAM, TRACKER and INT8 may be set.
+# WORK, UPDATES, BEAM, TRACKER and INT8 may be set, and the numbers of PROCEDURES trained and TESTED on.
 source "$(dirname "${BASH_SOURCE[0]}")/wikihow_common.sh"
 SYSTEMS=("${@:2}")
 [[ $# -gt 1 ]] || SYSTEMS=(plain-bart bart-ctx esgs)
 
-sample compare 240 1 150
+sample compare "${PROCEDURES:-240}" 1 "${TESTED:-150}"
 prepare_tracked compare
 outputs=()
 for system in "${SYSTEMS[@]}"; do

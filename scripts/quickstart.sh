@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Summarizes a runbook with the shipped models. Then prepares the samples in examples/, and trains,
-# generates and scores both systems.
+# Runs the shipped models on a runbook and a sentence. Then prepares the samples in examples/, and
+# trains, generates and scores both systems.
 # Usage: scripts/quickstart.sh [FOLDER]    (default: runs/quickstart)
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 OUT=${1:-$ROOT/runs/quickstart}
@@ -11,7 +11,7 @@ demo() {
   shift 3
   procsumm prepare --task "$task" --destdir "$work/data" --overwrite \
     --train "$samples/train.jsonl" --valid "$samples/valid.jsonl" --test "$samples/test.jsonl"
-  rm -f "$work/model/checkpoint_last.pt"
+  rm -f "$work/model/checkpoint_last.pt" "$work/test.log"
   logged "$work/train.log" fairseq-train "$work/data" --user-dir "$PLUGIN" --task "$task" "$@" \
     --optimizer adam --clip-norm 1 --num-workers 0 --lr-scheduler polynomial_decay \
     --max-update "$updates" --total-num-update "$updates" --warmup-updates $((updates / 10)) \
@@ -27,6 +27,11 @@ demo() {
 
 echo "== The shipped ESGS, without training: procsumm summarize examples/restore-database.md"
 procsumm summarize "$ROOT/examples/restore-database.md"
+
+echo
+echo "== The shipped guided BART: procsumm headline TEXT --entity Oslo --entity recall"
+procsumm headline --entity Oslo --entity recall \
+  "Quillon said on Monday that it will recall 40,000 kettles sold in Oslo after reports of burns."
 
 echo
 echo "== ESGS: training goes on from the shipped weights, on 28 steps"

@@ -12,7 +12,7 @@ STAGES=("${@:2}")
 # Goes on from the ESGS of the comparison with BART.
 stage-step() {
   local start=$WORK/compare/esgs/checkpoint_last.pt
-  [[ -f $start ]] || "$ROOT/scripts/compare_wikihow.sh" "$RECORDS" esgs
+  [[ -f $start ]] || PROCEDURES= "$ROOT/scripts/compare_wikihow.sh" "$RECORDS" esgs
   sample step "${PROCEDURES:-1100}" 75 '$'
   prepare_tracked step
   train "$WORK/step/model" "${STEP_UPDATES:-440}" "$WORK/step/data" "${ESGS[@]}" \
@@ -30,7 +30,7 @@ stage-global() {
 # score VIEW NAME GENERATION-ARGUMENT...
 score() {
   local log=$WORK/$1/$2.log
-  [[ -f $log ]] || generate "$log" "$WORK/$1/data" --task $TASK --batch-size 64 --beam 4 \
+  generate "$log" "$WORK/$1/data" --task $TASK --batch-size 64 --beam 4 \
     --path "$WORK/$1/model/checkpoint_last.pt" --check-summaries $INT8 "${@:3}"
   procsumm score --hyp "$log" --ref "$WORK/$1/test.jsonl" --view "$1"
 }

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModelForTokenClassification
 
 from fairseq_procsumm.annotation.pretrained import load_transformer
+from fairseq_procsumm.modules.int8 import Int8Linear, cpu_has_int8
 
 _BATCH_TOKENS = 1024
 _WINDOW_TOKENS = 256
@@ -44,6 +45,11 @@ class BertTagger:
         self._tokenizer, self._model = load_transformer(
             AutoModelForTokenClassification, name, device
         )
+        if self._model.device.type == "cpu" and cpu_has_int8():
+            for parent in list(self._model.base_model.modules()):
+                for child, layer in parent.named_children():
+                    if isinstance(layer, torch.nn.Linear):
+                        setattr(parent, child, Int8Linear(layer))
 
     def __call__(self, texts: Sequence[str]) -> list[list[Span]]:
         """The entities of each text. A long text is read whole, in overlapping windows."""
@@ -79,13 +85,11 @@ class BertTagger:
             batch = [
                 index
                 for index in waiting[: _BATCH_TOKENS // longest]
-                if len(windows[index]) >= 0.9 * longest  # little work on padding
+                if len(windows[index]) == longest  # padding would let neighbours change a tag
             ]
             del waiting[: len(batch)]
-            padded = self._tokenizer.pad(
-                {"input_ids": [windows[index] for index in batch]}, return_tensors="pt"
-            )
-            best = self._model(**padded.to(self._model.device)).logits.argmax(-1).tolist()
+            tokens = torch.tensor([windows[index] for index in batch], device=self._model.device)
+            best = self._model(tokens).logits.argmax(-1).tolist()
             for index, row in zip(batch, best, strict=True):
-                labels[index] = [names[label] for label in row[: len(windows[index])]]
+                labels[index] = [names[label] for label in row]
         return labels

@@ -1,6 +1,6 @@
 """Headlines, from Python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
@@ -8,7 +8,7 @@ from typing import Any, overload
 
 from fairseq.dataclass.configs import GenerationConfig
 
-from fairseq_procsumm.annotation.named_entities import EntityFinder
+from fairseq_procsumm.annotation.named_entities import AUTO, EntityFinder
 from fairseq_procsumm.api.ranking import search_options, summary_fields
 from fairseq_procsumm.devices import chosen_device
 from fairseq_procsumm.errors import InputError
@@ -16,10 +16,13 @@ from fairseq_procsumm.evaluation.doubts import Source
 from fairseq_procsumm.models.guided_bart import GuidedBart
 from fairseq_procsumm.models.lr_lstm import LrLstm
 from fairseq_procsumm.models.model_files import ModelFile
+from fairseq_procsumm.names import LEARNED_SELECTOR
+from fairseq_procsumm.pretrained import HEADLINER
 from fairseq_procsumm.records import Article, Entity
+from fairseq_procsumm.tasks.cpu_precision import suits_int8
 from fairseq_procsumm.tasks.entity_guided_summ import EntityGuidedConfig, EntityGuidedTask, Model
 
-_BATCH_ARTICLES = 32
+_BATCH_ARTICLES = 64
 
 ArticleLike = Article | str
 EntityList = Sequence[Entity | str] | None
@@ -42,7 +45,7 @@ class HeadlineWriter:
     @classmethod
     def load(
         cls,
-        model: str | PathLike[str],
+        model: str | PathLike[str] | None = None,
         *,
         beam: int = 4,
         nbest: int = 1,
@@ -50,29 +53,38 @@ class HeadlineWriter:
         check: bool = True,
         device: str | None = None,
         bart: str | None = None,
+        exact: bool = False,
         ner_model: str | None = None,
+        entity_selector: str | PathLike[str] = LEARNED_SELECTOR,
+        decoding: Mapping[str, Any] | None = None,
     ) -> "HeadlineWriter":
-        """Takes the options of `procsumm headline`."""
+        """Takes the options of `procsumm headline`. The default model is the shipped one.
+
+        decoding: fairseq's generation options, such as `lenpen`, in place of the model's own.
+        """
         if max_words is not None and max_words < 1:
             raise InputError("--max-words must be at least 1")
         device = chosen_device(device)
-        file = ModelFile.read(model, "guided_bart", "lr_lstm", bart=bart)
-        # Only the entity that the paper's rule puts first is forced on the model.
-        cfg = EntityGuidedConfig(all_entities=True, source_entities=1)
+        file = ModelFile.read(model or HEADLINER, "guided_bart", "lr_lstm", bart=bart)
+        cfg = EntityGuidedConfig(
+            all_entities=True,
+            source_entities=1,  # a second guess is wrong too often to force
+            entity_selector=str(entity_selector),
+            cpu_int8=not exact and suits_int8(device),
+        )
         loaded: Model
         if file.kind == "guided_bart":
             loaded = GuidedBart(file.config)
             task = EntityGuidedTask(cfg, loaded.decoder.dictionary)
-            task.finder = EntityFinder(device=device)
         else:  # its vocabulary is in the folder that it was trained on
             task = EntityGuidedTask(replace(cfg, data=file.data))
             loaded = LrLstm.build_model(file.config, task)
-        if ner_model:
-            task.finder = EntityFinder(ner_model, device=device)
+            ner_model = ner_model or task.folder.manifest.ner_model
+        task.finder = EntityFinder(ner_model or AUTO, device=device)
         task.use(loaded)
         file.load_into(loaded)
         loaded.prepare_for_inference_(None)
-        search = search_options(beam=beam, nbest=nbest, **file.decoding)
+        search = search_options(beam=beam, nbest=nbest, **{**file.decoding, **(decoding or {})})
         return cls(task, loaded.to(device), search, max_words=max_words, check=check)
 
     @overload
@@ -113,22 +125,20 @@ class HeadlineWriter:
         rows = task.rows_of(articles)
         sample = task.sample_of(rows, like=next(self._model.parameters()))
         found = task.inference_step(self._generator, [self._model], sample)
-        guided = (
-            replace(r.article, entities=r.source_entities(top=task.cfg.source_entities))
-            for r in rows
-        )
+        guided = (replace(r.article, entities=task.source_entities(r)) for r in rows)
         return [
             self._with_best(article, [task.dictionary.string(each["tokens"]) for each in ranked])
             for article, ranked in zip(guided, found, strict=True)
         ]
 
     def _with_best(self, article: Article, headlines: list[str]) -> Article:
-        source = Source(article.text, " ".join(each.text for each in article.entities or ()))
+        entities = " ".join(each.text for each in article.entities or ())
+        source = Source(article.text, entities) if self._check else None
 
         def doubts(headline: str) -> tuple[str, ...]:
             # Cutting a headline could cut an entity, so a long one is only marked.
             is_long = len(headline.split()) > (self._max_words or len(headline))
-            found = source.doubts(headline, whole=True) if self._check else []
+            found = source.doubts(headline, whole=True) if source else []
             return (*found, *[f"it has more than {self._max_words} words"] * is_long)
 
         ranked = sorted(((each, doubts(each)) for each in headlines), key=lambda pair: len(pair[1]))

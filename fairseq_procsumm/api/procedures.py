@@ -17,6 +17,7 @@ from fairseq_procsumm.models.model_files import ModelFile
 from fairseq_procsumm.names import NO_TRACKER, STEP_VIEW
 from fairseq_procsumm.pretrained import SUMMARIZERS, TRACKER
 from fairseq_procsumm.records import Procedure, Step
+from fairseq_procsumm.tasks.cpu_precision import suits_int8
 from fairseq_procsumm.tasks.procedural_summarization import ProceduralTask
 from fairseq_procsumm.tracking.states import StateFinder, TrackerOptions, step_batches
 
@@ -44,6 +45,7 @@ class ProcedureSummarizer:
         check: bool = True,
         device: str | None = None,
         bart: str | None = None,
+        exact: bool = False,
         tracker: str | PathLike[str] = TRACKER,
         gpt2: str | None = None,
         max_states: int = TrackerOptions.max_states,
@@ -60,7 +62,12 @@ class ProcedureSummarizer:
         loaded.prepare_for_inference_(None)
         if loaded.encoder.is_plain:
             tracking = replace(tracking, tracker=NO_TRACKER)
-        task = ProceduralTask.around(loaded.to(device), check_summaries=check, max_words=max_words)
+        task = ProceduralTask.around(
+            loaded.to(device),
+            check_summaries=check,
+            max_words=max_words,
+            cpu_int8=not exact and suits_int8(device),
+        )
         search = search_options(beam=beam, nbest=nbest, **file.decoding)
         return cls(task, loaded, search, StateFinder(tracking))
 

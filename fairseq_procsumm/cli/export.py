@@ -43,12 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
         stored = Tracker(stored, gpt2=arguments.bart).exportable()
     else:
         file = ModelFile.of(stored, name=str(arguments.checkpoint), bart=arguments.bart)
-        model: EsgsBart | GuidedBart
-        if file.kind == "esgs_bart":
-            model = EsgsBart.from_file(file)
-        else:
-            model = GuidedBart(file.config)
-            file.load_into(model)
+        model = (EsgsBart if file.kind == "esgs_bart" else GuidedBart).from_file(file)
         stored = replace(
             file, state=model.state_dict(), decoding=file.decoding | decoding
         ).exportable()

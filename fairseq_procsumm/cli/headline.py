@@ -23,7 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--entity", action="append", metavar="E", help="must be in the headline; up to 8 times")
     add("--format", choices=["text", "json"], default="text")
     add("--ner-model", metavar="MODEL", help="finds an entity where none is given; or 'none'")
-    add_model_arguments(parser, is_shipped=False)
+    add(
+        "--entity-selector",
+        metavar="NAME",
+        help="chooses among those found: learned (the default), frequent, or a selector's file",
+    )
+    add_model_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from fairseq_procsumm import HeadlineWriter
 
-    writer = HeadlineWriter.load(**given_options(arguments, "ner_model"))
+    writer = HeadlineWriter.load(**given_options(arguments, "ner_model", "entity_selector"))
     written = writer.stream(articles, arguments.entity)
     with results(output) as write:
         for article in tqdm(written, unit=" headlines", leave=False, disable=None, delay=1):

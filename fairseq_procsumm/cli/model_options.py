@@ -4,24 +4,20 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-_MODEL_OPTIONS = ("model", "bart", "beam", "nbest", "max_words", "check", "device")
+_MODEL_OPTIONS = ("model", "bart", "beam", "nbest", "max_words", "check", "device", "exact")
 
 
-def add_model_arguments(parser: argparse.ArgumentParser, *, is_shipped: bool = True) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--output", "-o", type=Path, metavar="FILE", help="write here, not to standard output")
     add("--max-words", type=_positive, metavar="N", help="the longest summary")
     add("--nbest", type=_positive, metavar="N", help="give up to N - 1 alternatives too")
     add = parser.add_argument_group("the model").add_argument
-    add(
-        "--model",
-        metavar="PATH",
-        required=not is_shipped,
-        help="a checkpoint or an exported model" + " (the shipped one)" * is_shipped,
-    )
+    add("--model", metavar="PATH", help="a checkpoint or an exported model (the shipped one)")
     add("--bart", metavar="MODEL", help="hub name or folder of the model's base model")
     add("--beam", type=_positive, metavar="N", help="beam size (4)")
     add("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    add("--exact", action="store_true", help="on a CPU, run BART in fp32 and not in int8; slower")
     add(
         "--no-check",
         dest="check",

@@ -1,5 +1,6 @@
 """An article as a prepared folder stores it, with the entities that were found for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fairseq_procsumm.errors import InputError
@@ -22,7 +23,10 @@ class ArticleRow:
         given = self.article.entities
         return (self.summary_entities or ()) if given is None else given
 
-    def source_entities(self, *, top: int) -> Entities:
+    def source_entities(
+        self, *, top: int, select: Callable[[str, Entities], Entities] | None = None
+    ) -> Entities:
+        """select: picks from the found entities, which are otherwise most frequent first."""
         if self.article.entities is not None:
             return self.article.entities
         if self.text_entities is None:
@@ -30,7 +34,8 @@ class ArticleRow:
                 "the train split has entities from its summaries only; "
                 "prepare these records as --test, or pass --oracle-entities"
             )
-        return self.text_entities[:top]
+        found = self.text_entities
+        return (select(self.article.text, found) if select else found)[:top]
 
     @classmethod
     def from_json(cls, line: Json) -> "ArticleRow":

@@ -36,6 +36,9 @@ class Tokenizer:
         line = one_line(text)
         return self.encode_raw(" " + line) if line else []
 
+    def piece_texts(self) -> list[str]:
+        return [self.decode([piece]) for piece in range(len(self.pieces))]
+
     @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.pieces).encode()).hexdigest()[:16]
@@ -69,6 +72,10 @@ class BartTokenizer(Tokenizer):
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode(ids, skip_special_tokens=False)
+
+    def piece_texts(self) -> list[str]:
+        pieces = [[piece] for piece in range(len(self.pieces))]
+        return self._tokenizer.decode_batch(pieces, skip_special_tokens=False)
 
 
 class SentencePieceTokenizer(Tokenizer):

@@ -21,7 +21,7 @@ from fairseq_procsumm.documents.blocks import (
 from fairseq_procsumm.documents.html_blocks import text_of_markup
 from fairseq_procsumm.documents.steps import find_procedures
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.text import one_line
+from fairseq_procsumm.text import TERMINAL_COLOUR, one_line
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FRONT_MATTER = re.compile(
@@ -29,6 +29,7 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE_FIELD = re.compile(r"^title[ \t]*[:=](.*)", re.I | re.M)
 _MARKER = re.compile(r"[ \t>]*(?:\d+[.)]|[-+*]) ?")
+_COLOURED_MARKER = re.compile(r"^[ \t>]*(?:\x1b\[[\d;]*m)+[ \t]*(?:\d+[.)]|[-+*]|#+)[ \x1b]", re.M)
 _CHECKBOX = re.compile(r"\[[ xX]\] +")
 
 
@@ -36,7 +37,10 @@ def read_markdown(source: str) -> list[Found]:
     # Text that was pasted from a page has no-break spaces, after which "1." would start no list.
     lines = _LINE.findall(source.replace("\N{NO-BREAK SPACE}", " "))
     plain = "\n".join(line.rstrip("\r\n") for line in lines).removeprefix("\ufeff")
-    title = None
+    if coloured := _COLOURED_MARKER.search(plain):  # a summary could not be placed after it
+        number = plain.count("\n", 0, coloured.start()) + 1
+        raise InputError(f"line {number}: a terminal's colour code; pass --input-format text")
+    plain, title = TERMINAL_COLOUR.sub("", plain), None
     if (front := _FRONT_MATTER.match(plain)) and re.search(r"^\S+ *[:=]", front[2], re.M):
         plain = "\n" * front[0].count("\n") + plain[front.end() :]
         title = _front_matter_title(front[2])

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from fairseq_procsumm.documents.blocks import Block, Code, Found, Heading, Paragraph, listing
 from fairseq_procsumm.documents.steps import find_procedures, is_section_name
-from fairseq_procsumm.text import one_line, split_sentences
+from fairseq_procsumm.text import TERMINAL_COLOUR, one_line, split_sentences
 
 _MARKER = re.compile(
     r"(?:step\s*(\d{1,5})(?:\s*[.):–—-](?!\d)|$)"
     r"|\(?(\d{1,5})(?:[.)](?!\d)|:\s| [–—-] )|[-*•–]\s)\s*",
     re.IGNORECASE,
 )
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # of text that was saved from a terminal
 _RULE = re.compile(r"[=_*-]{3,}")
 _SENTENCE_END = re.compile(r"[.!?][\"'”’)]*$")
 _INLINE_NUMBER = re.compile(r"(?<=[.!?]) +(?=\d{1,2}[.)] )")
@@ -41,7 +40,9 @@ def split_steps(text: str) -> list[str]:
 
 
 def _blocks(source: str) -> Iterator[Block]:
-    lines = re.split(r"\r\n?|\n", _COLOUR.sub("", source).removeprefix("\ufeff").expandtabs(4))
+    lines = re.split(
+        r"\r\n?|\n", TERMINAL_COLOUR.sub("", source).removeprefix("\ufeff").expandtabs(4)
+    )
     items: list[_Item] = []
     loose: list[str] = []
     is_first, after_gap = True, True

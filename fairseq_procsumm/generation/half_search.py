@@ -8,17 +8,22 @@ from torch import Tensor
 
 from fairseq_procsumm.data.tokenizers import PAD
 from fairseq_procsumm.generation.options import SearchOptions
-from fairseq_procsumm.generation.slots import UNMARKED, Progress, Slots
+from fairseq_procsumm.generation.slots import UNMARKED, Slots
+
+_BLOCK = 64
 
 
 class Reader(Protocol):
     """A decoder that has read the hypotheses so far."""
 
     def logits(self) -> Tensor:
-        """(articles, hypotheses, vocabulary)."""
+        """(open hypotheses, vocabulary), article by article."""
 
     def advance(self, articles: Tensor, parents: Tensor, tokens: Tensor) -> None:
-        """Keep these articles; in each, let hypothesis `parents[n]` go on with `tokens[n]`."""
+        """Keep these articles; in each, let hypothesis `parents[n]` go on with `tokens[n]`.
+
+        One whose token is PAD has ended, and costs no more work.
+        """
 
 
 class Beams(NamedTuple):
@@ -37,13 +42,14 @@ class Beams(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     end: int
-    allowed: Tensor  # (vocabulary,)
-    allowed_after_entity: Tensor  # (articles, vocabulary)
+    forbidden: Tensor  # (articles, vocabulary): -inf for what is no word, otherwise 0
+    forbidden_after_entity: Tensor  # the same shape
     min_length: int  # before the end symbol may come, in `Beams.length`
     max_length: Tensor  # (articles,): from this length on, only entities and the end may come
     slots: Slots
     is_last_half: bool  # which may end only when every slot is used
     debt: float  # what each unused slot costs a hypothesis while the search runs, in nats
+    opens_with_entity: Tensor | None = None  # (articles,): the first slot comes before all else
 
 
 class _Candidates(NamedTuple):
@@ -59,16 +65,26 @@ def length_penalty(length: Tensor, options: SearchOptions) -> Tensor:
     return length.float() ** (0.0 if options.unnormalized else options.lenpen)
 
 
-def repeating_tokens(tokens: Tensor, size: int, *, vocabulary: int) -> Tensor:
-    """(..., vocabulary): the next tokens that would complete an n-gram a second time."""
-    repeats = tokens.new_zeros(*tokens.shape[:-1], vocabulary, dtype=torch.bool)
-    if 0 < size <= tokens.size(-1):
-        ngrams = tokens.unfold(-1, size, 1)
-        latest = tokens[..., None, tokens.size(-1) - size + 1 :]
-        same_start = (ngrams[..., :-1] == latest).all(-1)
-        repeats.scatter_(-1, ngrams[..., -1].masked_fill(~same_start, PAD), True)
-        repeats[..., PAD] = False
-    return repeats
+def repeating_tokens(tokens: Tensor, size: int) -> Tensor:
+    """(..., any): the next tokens that would complete an n-gram a second time; PAD fills."""
+    if not 0 < size <= tokens.size(-1):
+        return tokens[..., :0]
+    ngrams = tokens.unfold(-1, size, 1)
+    latest = tokens[..., None, tokens.size(-1) - size + 1 :]
+    return ngrams[..., -1].where((ngrams[..., :-1] == latest).all(-1), PAD)
+
+
+def likeliest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As `topk`, which is several times slower than first finding the best blocks."""
+    blocks = scores.size(-1) // _BLOCK
+    if blocks <= count:
+        return scores.topk(min(count, scores.size(-1)))
+    columns = torch.arange(scores.size(-1), device=scores.device)
+    best = scores[..., : blocks * _BLOCK].unflatten(-1, (blocks, -1)).amax(-1).topk(count).indices
+    inside = (best[..., None] * _BLOCK + columns[:_BLOCK]).flatten(-2)
+    kept = torch.cat([inside, columns[blocks * _BLOCK :].expand(*best.shape[:-1], -1)], dim=-1)
+    values, places = scores.gather(-1, kept).topk(count)
+    return values, kept.gather(-1, places)
 
 
 def search_half(beams: Beams, reader: Reader, rules: Rules, options: SearchOptions) -> list[Beams]:
@@ -80,10 +96,13 @@ def search_half(beams: Beams, reader: Reader, rules: Rules, options: SearchOptio
     articles = torch.arange(len(beams.total), device=beams.total.device)
     ended = beams.total.isinf()
     while len(articles):
-        lprobs = (reader.logits().float() / options.temperature).log_softmax(-1)
-        lprobs[..., PAD] = 0.0  # what an ended hypothesis goes on with
-        lprobs = lprobs.nan_to_num_(nan=-1e9, neginf=-1e9)
+        logits = reader.logits().float()
+        logits = logits if options.temperature == 1 else logits / options.temperature
+        lprobs = logits.log_softmax(-1).nan_to_num_(nan=-1e9, neginf=-1e9)
         candidates = _candidates(beams, lprobs, ended, articles, rules, options)
+        if rules.opens_with_entity is not None and beams.tokens.size(-1) == 1:
+            is_early = rules.opens_with_entity[:, None, None] & (candidates.marks != 1)
+            candidates.scores.masked_fill_(is_early, -torch.inf)
         beams, parents = _best_extensions(beams, candidates, ended, rules, options)
         last = beams.tokens[..., -1]
         ended = last.eq(rules.end) | last.eq(PAD) | beams.total.isinf()
@@ -95,7 +114,7 @@ def search_half(beams: Beams, reader: Reader, rules: Rules, options: SearchOptio
         beams = Beams(*(part[going] for part in beams))
         articles, ended = articles[going], ended[going]
         if len(articles):
-            reader.advance(going, parents[going], beams.tokens[..., -1])
+            reader.advance(going, parents[going], beams.tokens[..., -1].masked_fill(ended, PAD))
     return [results[article] for article in range(len(results))]
 
 
@@ -107,49 +126,49 @@ def _candidates(
     rules: Rules,
     options: SearchOptions,
 ) -> _Candidates:
-    """The likeliest tokens of each hypothesis, and the first piece of each unused entity."""
+    """For each hypothesis: the end, what is forced, each unused entity, and its likeliest words.
+
+    lprobs: (open hypotheses, vocabulary). An ended one is forced to go on with PAD, for free.
+    """
     slots = rules.slots.select(articles)
-    progress = slots.progress(beams.marks)
-    is_forced = progress.forced.ne(PAD)
-    possible = _possible(beams, ended, articles, progress, rules, options)
-    scores, tokens = lprobs.masked_fill(~possible, -torch.inf).topk(
-        min(options.beam, possible.size(-1))
-    )
-    marks = (beams.marks[..., -1] * is_forced)[..., None].expand_as(tokens)
-    unused = progress.unused.sum(-1, keepdim=True)
-
+    progress, is_open = slots.progress(beams.marks), ~ended
+    forced, last_marks = progress.forced.masked_fill(ended, PAD)[..., None], beams.marks[..., -1:]
+    is_free = is_open[..., None] & forced.eq(PAD)
     firsts = slots.pieces[:, None, :, 0].expand_as(progress.unused)
-    may_open = progress.unused & ~(ended | is_forced)[..., None]
-    openings = lprobs.gather(-1, firsts).masked_fill(~may_open, -torch.inf)
-    numbers = torch.arange(1, firsts.size(-1) + 1, device=firsts.device).expand_as(firsts)
-    plain = (tokens, scores, marks, unused.expand_as(tokens))
-    opened = (firsts, openings, numbers, (unused - 1).expand_as(firsts))
-    return _Candidates(*(torch.cat(pair, -1) for pair in zip(plain, opened, strict=True)))
+    special = torch.cat([torch.full_like(forced, rules.end), forced, firsts], dim=-1)
 
+    def spread(values: Tensor) -> Tensor:
+        return values.new_zeros(*ended.shape, values.size(-1)).index_put_((is_open,), values)
 
-def _possible(
-    beams: Beams,
-    ended: Tensor,
-    articles: Tensor,
-    progress: Progress,
-    rules: Rules,
-    options: SearchOptions,
-) -> Tensor:
-    size, vocabulary = options.no_repeat_ngram_size, len(rules.allowed)
-    is_free = ~ended & progress.forced.eq(PAD)
+    special_scores = spread(lprobs.gather(-1, special[is_open]))
+    repeats = repeating_tokens(beams.tokens, options.no_repeat_ngram_size)
+    banned = torch.cat([repeats, slots.completions(beams.tokens, progress.unused)], dim=-1)
+    owners = articles[:, None].expand_as(ended)[is_open]
+    after_entity = (last_marks[is_open] != UNMARKED).nonzero()[:, 0]
+    # In place, since nothing else here is as large as the vocabulary.
+    lprobs += rules.forbidden[owners] if rules.forbidden.stride(0) else rules.forbidden[0]
+    lprobs[after_entity] += rules.forbidden_after_entity[owners[after_entity]]
+    lprobs.scatter_(-1, banned[is_open], -torch.inf)
+    scores, tokens = map(spread, likeliest(lprobs, options.beam))
     has_room = beams.length + progress.owed < rules.max_length[articles, None]
-    possible = rules.allowed & ~repeating_tokens(beams.tokens, size, vocabulary=vocabulary)
-    possible &= (is_free & has_room)[..., None]
-    possible &= rules.allowed_after_entity[articles, None] | (beams.marks[..., -1:] == UNMARKED)
-    spelled = rules.slots.select(articles).completions(beams.tokens, progress.unused)
-    possible.scatter_(-1, spelled, False)
+    scores = scores.where(is_free & has_room[..., None], -torch.inf)
+
     # With no other way on, a hypothesis may always open a slot or end, so there is always a result.
-    may_end = (beams.length >= rules.min_length) | ~possible.any(-1)
-    is_in_debt = (progress.owed > 0) & rules.is_last_half
-    possible[..., rules.end] = is_free & may_end & ~is_in_debt
-    possible.scatter_(-1, progress.forced[..., None], ~ended[..., None])
-    possible[..., PAD] = ended
-    return possible
+    may_end = (beams.length >= rules.min_length) | scores[..., 0].isinf()
+    may_end &= (progress.owed == 0) | (not rules.is_last_half)
+    possible = [is_free & may_end[..., None], ~is_free, is_free & progress.unused]
+    special_scores = special_scores.where(torch.cat(possible, dim=-1), -torch.inf)
+
+    numbers = torch.arange(1, firsts.size(-1) + 1, device=firsts.device).expand_as(firsts)
+    unmarked = torch.full_like(tokens, UNMARKED)
+    opens = torch.cat([unmarked[..., :1], unmarked[..., :1], numbers, unmarked], dim=-1)
+    marks = torch.cat([unmarked[..., :1], last_marks * forced.ne(PAD), numbers, unmarked], dim=-1)
+    return _Candidates(
+        tokens=torch.cat([special, tokens], dim=-1),
+        scores=torch.cat([special_scores, scores], dim=-1),
+        marks=marks,
+        unused=progress.unused.sum(-1, keepdim=True) - opens.ne(UNMARKED).long(),
+    )
 
 
 def _best_extensions(

@@ -7,6 +7,7 @@ has no left half. Any other entity gets a slot, which the search must fill.
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, TypedDict
 
@@ -15,15 +16,17 @@ from torch import Tensor
 
 from fairseq_procsumm.data.article_batches import SourceBatch
 from fairseq_procsumm.data.dictionary import TextDictionary
+from fairseq_procsumm.data.guided_batches import TURN
 from fairseq_procsumm.data.guides import GuideBatch
 from fairseq_procsumm.data.tensors import padded
 from fairseq_procsumm.data.tokenizers import BOS, EOS, PAD
-from fairseq_procsumm.generation.half_search import Beams, Reader, Rules, search_half
+from fairseq_procsumm.generation.half_search import Beams, Rules, search_half
+from fairseq_procsumm.generation.lstm_reader import LstmReader
 from fairseq_procsumm.generation.options import SearchOptions
-from fairseq_procsumm.generation.readers import BartReader, LstmReader
 from fairseq_procsumm.generation.slots import UNMARKED, Slots
 from fairseq_procsumm.models.guided_bart import GuidedBart
 from fairseq_procsumm.models.lr_lstm import LrLstm
+from fairseq_procsumm.modules.shortlist import Shortlist
 from fairseq_procsumm.text import is_word_character
 
 logger = logging.getLogger(__name__)
@@ -31,6 +34,8 @@ logger = logging.getLogger(__name__)
 ENTITY_DEBT = 2.0
 # Text that ends like this touches the entity after it: "anti-Taliban", "(Oslo)".
 _OPEN_END = re.compile(r"""(?:\w[-/]|[(\[“‘]|(?:^|\s)["'])$""")
+
+Marked = tuple[int, int]  # a mark and a token
 
 
 class Hypothesis(TypedDict):
@@ -57,7 +62,7 @@ class MiddleOutGenerator:
         self._model, self._dictionary, self._options = model, dictionary, options
         self._debt = entity_debt
         self._tokenizer = model.tokenizer if isinstance(model, GuidedBart) else dictionary.tokenizer
-        pieces = [self._tokenizer.decode([piece]) for piece in range(len(self._tokenizer.pieces))]
+        pieces = self._tokenizer.piece_texts()
         # A piece that is only part of a character decodes as U+FFFD.
         self._allowed = torch.tensor([p.isprintable() and "\ufffd" not in p for p in pieces])
         self._allowed[self._tokenizer.reserved] = False
@@ -69,35 +74,72 @@ class MiddleOutGenerator:
         """Each article's hypotheses, best first."""
         sources: SourceBatch = sample["net_input"]
         guides: GuideBatch = sample["guides"]
-        model, options, device = self._model, self._options, sources["src_tokens"].device
-        limit, rows = self._limits(sources, guides), guides["entity_rows"].to(device)
-        reader: Reader
+        model, limit = self._model, self._limits(sources, guides)
         if isinstance(model, GuidedBart):
-            beams = _beginning([[BOS]] * len(limit), mark=UNMARKED, device=device)
-            reader = BartReader(model, model.encode(sources["src_tokens"], rows))
-            limit = limit.clamp(max=model.max_summary_tokens)
+            wholes = self._bart_headlines(model, sources, guides, limit)
         else:
-            encoded = model.encode(**sources, rows=rows)
-            beams = _turned_around(self._left_halves(model, encoded, guides, limit))
-            reader = LstmReader(model, model.right, encoded, beams.tokens)
-
-        # An entity stays whole words. [MID] stands between words.
-        has_entity = torch.tensor(list(map(bool, guides["spellings"])))[:, None]
-        after = torch.where(has_entity, self._begins_no_word, self._begins_with_space)
-        rules = Rules(  # lengths count the start symbol too
-            end=EOS,
-            allowed=self._allowed.to(device),
-            allowed_after_entity=after.to(device),
-            min_length=options.min_len + 1,
-            max_length=limit + 1,
-            slots=Slots.of(guides["anchors"], device),
-            is_last_half=True,
-            debt=self._debt,
-        )
-        wholes = search_half(beams, reader, rules, options)
+            wholes = self._lstm_headlines(model, sources, guides, limit)
         return [
             list(self._hypotheses(*pair)) for pair in zip(wholes, guides["spellings"], strict=True)
         ]
+
+    def _bart_headlines(
+        self, model: GuidedBart, sources: SourceBatch, guides: GuideBatch, limit: Tensor
+    ) -> list[Beams]:
+        tokens, prompts = sources["src_tokens"], guides["entity_rows"].to(limit.device)
+        shortlist = model.decoder.shortlist(torch.cat([prompts, tokens], dim=1))
+        memory = model.encode(tokens, prompts)._replace(shortlist=shortlist)
+        reader = model.decoder.reader(memory, memory.owners, torch.full_like(tokens[:, :1], EOS))
+        anchors, limit = guides["anchors"], limit.clamp(max=model.max_summary_tokens)
+        if shortlist is not None:
+            anchors = [[shortlist.columns_of(n, a) for a in own] for n, own in enumerate(anchors)]
+        turns = [model.batcher.entity_first and bool(own) for own in anchors]
+        anchors = [[*own, *[[TURN]] * turn] for own, turn in zip(anchors, turns, strict=True)]
+        rules = replace(
+            self._last_rules(guides, anchors, limit + limit.new_tensor(turns), shortlist),
+            opens_with_entity=limit.new_tensor(turns, dtype=torch.bool),
+        )
+        start = _beginning([[BOS]] * len(limit), mark=UNMARKED, device=limit.device)
+        wholes = search_half(start, reader, rules, self._options)
+        if shortlist is not None:
+            pairs = zip(wholes, shortlist.tokens, strict=True)
+            wholes = [beams._replace(tokens=own[beams.tokens]) for beams, own in pairs]
+        return wholes
+
+    def _lstm_headlines(
+        self, model: LrLstm, sources: SourceBatch, guides: GuideBatch, limit: Tensor
+    ) -> list[Beams]:
+        encoded = model.encode(**sources, rows=guides["entity_rows"].to(limit.device))
+        lefts = _turned_around(self._left_halves(model, encoded, guides, limit))
+        given = lefts.tokens.masked_fill(lefts.total.isinf()[..., None], PAD)
+        reader = LstmReader(model, model.right, encoded, given)
+        rules = self._last_rules(guides, guides["anchors"], limit)
+        return search_half(lefts, reader, rules, self._options)
+
+    def _last_rules(
+        self,
+        guides: GuideBatch,
+        anchors: list[list[list[int]]],
+        limit: Tensor,
+        shortlist: Shortlist | None = None,
+    ) -> Rules:
+        def forbidden(allowed: Tensor) -> Tensor:
+            own = allowed if shortlist is None else allowed[shortlist.tokens]
+            return _as_scores(own.to(limit.device)).expand(len(limit), -1)
+
+        # An entity stays whole words. [MID] stands between words.
+        has_entity = limit.new_tensor(list(map(bool, guides["spellings"])), dtype=torch.bool)
+        after = forbidden(self._begins_no_word), forbidden(self._begins_with_space)
+        return Rules(  # lengths count the start symbol too
+            end=EOS,
+            forbidden=forbidden(self._allowed),
+            forbidden_after_entity=torch.where(has_entity[:, None], *after),
+            min_length=self._options.min_len + 1,
+            max_length=limit + 1,
+            slots=Slots.of(anchors, limit.device),
+            is_last_half=True,
+            debt=self._debt,
+        )
 
     def _limits(self, sources: SourceBatch, guides: GuideBatch) -> Tensor:
         """The most tokens that the decoders may read. They read a long entity in part."""
@@ -118,11 +160,11 @@ class MiddleOutGenerator:
         start = _beginning([own[0] for own in anchors], mark=1, device=limit.device)
         has_entity = limit.new_tensor(list(map(bool, guides["spellings"])))
         start = start._replace(length=start.length * has_entity[:, None])  # [MID] is no word
-        allowed = self._allowed.to(limit.device)
+        forbidden = _as_scores(self._allowed.to(limit.device)).expand(len(limit), -1)
         rules = Rules(
             end=BOS,
-            allowed=allowed,
-            allowed_after_entity=allowed.expand(len(limit), -1),
+            forbidden=forbidden,
+            forbidden_after_entity=forbidden,
             min_length=0,
             max_length=limit,
             slots=Slots.of(anchors, limit.device),
@@ -137,9 +179,8 @@ class MiddleOutGenerator:
         for tokens, scores, marks, ranking in zip(*beams[:3], rankings, strict=True):
             if ranking > -torch.inf:
                 present = tokens.ne(PAD)
-                text = self._text(
-                    tokens[present][1:-1].tolist(), marks[present][1:-1].tolist(), spellings
-                )
+                written = list(zip(marks[present].tolist(), tokens[present].tolist(), strict=True))
+                text = self._text(_in_reading_order(written[1:-1], len(spellings)), spellings)
                 yield Hypothesis(
                     tokens=torch.tensor([BOS, *self._dictionary.spell(text), EOS]),
                     score=ranking,
@@ -147,10 +188,10 @@ class MiddleOutGenerator:
                     alignment=None,
                 )
 
-    def _text(self, tokens: list[int], marks: list[int], spellings: list[str]) -> str:
+    def _text(self, written: list[Marked], spellings: list[str]) -> str:
         """Each entity's own spelling, as whole words, where the decoders read its anchor."""
         text, follows_entity = "", False
-        for mark, run in groupby(zip(marks, tokens, strict=True), key=lambda pair: pair[0]):
+        for mark, run in groupby(written, key=lambda pair: pair[0]):
             if mark == UNMARKED:
                 part = self._tokenizer.decode([token for _, token in run])
                 text += " " * (follows_entity and is_word_character(part[:1])) + part
@@ -159,6 +200,17 @@ class MiddleOutGenerator:
                 text += " " * (not touches) + spellings[mark - 1]
             follows_entity = mark != UNMARKED
         return text
+
+
+def _as_scores(allowed: Tensor) -> Tensor:
+    return torch.where(allowed, 0.0, -torch.inf)
+
+
+def _in_reading_order(written: list[Marked], entities: int) -> list[Marked]:
+    """Where there is a turn, which has the slot after the entities', the beginning follows it."""
+    if (turn := (entities + 1, TURN)) not in written:
+        return written
+    return written[written.index(turn) + 1 :] + written[: written.index(turn)]
 
 
 def _beginning(rows: list[list[int]], *, mark: int, device: torch.device) -> Beams:

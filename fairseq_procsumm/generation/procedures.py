@@ -58,12 +58,12 @@ class ProcedureGenerator:
         found: dict[int, Hypotheses] = {}
         for group in self._groups(lengths.tolist()):
             rows = torch.tensor(group, device=tokens.device)
-            net_input = {
-                "src_tokens": tokens[rows, : int(lengths[rows].max())],
-                "memories": [each.memory.select(rows) for each in encodings],
-            }
-            own = None if constraints is None else constraints[rows]
-            ranked = self._search.generate(models, {"net_input": net_input}, constraints=own)
+            ranked = self._searched(
+                models,
+                tokens[rows, : int(lengths[rows].max())],
+                [each.memory.select(rows) for each in encodings],
+                None if constraints is None else constraints[rows],
+            )
             for row, hypotheses in zip(group, ranked, strict=True):
                 found[row] = [each | {"entity": entities.get(row)} for each in hypotheses]
         if self._chooser is None:
@@ -73,6 +73,24 @@ class ProcedureGenerator:
             ranked
             for texts in sources["procedures"]["texts"]
             for ranked in self._checked(self._chooser, texts, [next(rows_left) for _ in texts.rows])
+        ]
+
+    def _searched(
+        self, models: list[Any], tokens: Tensor, memories: list[Memory], constraints: Tensor | None
+    ) -> list[Hypotheses]:
+        search = self._search
+        # Constraints, a language model and other models of an ensemble speak in whole tokens.
+        is_alone = len(models) == 1 and constraints is None and search.lm_model is None
+        shortlist = models[0].decoder.shortlist(tokens) if is_alone else None
+        search.vocab_size = len(self._dictionary) if shortlist is None else shortlist.tokens.size(1)
+        memories = [memory._replace(shortlist=shortlist) for memory in memories]
+        sample = {"net_input": {"src_tokens": tokens, "memories": memories}}
+        ranked = search.generate(models, sample, constraints=constraints)
+        if shortlist is None:
+            return ranked
+        return [
+            [each | {"tokens": own[each["tokens"]]} for each in hypotheses]
+            for own, hypotheses in zip(shortlist.tokens, ranked, strict=True)
         ]
 
     def _checked(

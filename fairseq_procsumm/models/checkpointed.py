@@ -20,6 +20,8 @@ _MISMATCH_ADVICE = {
 class CheckpointedModel(BaseFairseqModel):
     """Frozen weights come from the base model at load time, so checkpoints leave them out."""
 
+    is_final = False  # merged for generation, and not to be trained or saved again
+
     def __init__(self, fits: dict[str, str]) -> None:
         super().__init__()
         self._fits = fits
@@ -39,6 +41,7 @@ class CheckpointedModel(BaseFairseqModel):
 
     def prepare_for_inference_(self, cfg: Any) -> None:
         merge_low_rank(self)
+        self.is_final = True
         self.eval()  # fairseq's own preparations concern only its own modules
 
     def _frozen(self) -> dict[str, torch.Tensor]:

@@ -1,5 +1,6 @@
 """Builds the memory of ESGS: BART's token states, graph vectors and the selected entity."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import torch
@@ -19,6 +20,7 @@ from fairseq_procsumm.modules.segments import segment_mean
 _OUTPUT_INIT_STD = 1e-4
 # Small, so that the added vectors do not drown BART's token states. Not tuned.
 _TOKEN_SHARE = 0.1
+_KNOWN_STRINGS = 10_000
 
 
 class Selection(NamedTuple):
@@ -37,6 +39,7 @@ class EsgsEncoder(nn.Module):
     def __init__(self, bart: BartEncoder, cfg: EsgsConfig) -> None:
         super().__init__()
         self.bart = bart
+        self._known_strings: dict[tuple[int, ...], Tensor] | None = None  # once weights are final
         self.is_plain = cfg.plain_bart or cfg.bart_ctx
         if self.is_plain:
             return
@@ -65,7 +68,7 @@ class EsgsEncoder(nn.Module):
         if self.is_plain:
             return Encoding(memory)
 
-        steps, strings = self._pool(tokens, texts), self._encode_apart(procedures["strings"])
+        steps, strings = self._pool(tokens, texts), self._encode_strings(procedures["strings"])
         edges, graph_vectors = _edges(graph, strings), steps
         for layer in self.graph:
             graph_vectors = layer(graph_vectors, edges)
@@ -87,18 +90,48 @@ class EsgsEncoder(nn.Module):
             by_step = (contexts + entities[graph["step_row"]]) * _TOKEN_SHARE
             # NOT_POOLED is -1, so tokens outside any step get the row of zeros.
             shifts = nn.functional.pad(by_step, (0, 0, 0, 1))[texts["pooled_into"]]
-            memory = memory._replace(vectors=tokens + shifts)
+            memory = memory._replace(vectors=tokens + shifts.to(tokens.dtype))
         memory = memory.appended(entities[with_entity], with_entity)  # Eq. 15
         memory = memory.appended(contexts, graph["step_row"])
         return Encoding(memory, graph_vectors, Selection(candidates, prior, posterior))
 
+    def switch_to_int8(self, *, is_final: bool) -> None:
+        if is_final:
+            self._known_strings = {}
+            # In float32 the graph's last digits depend on the batch, and int8 would amplify that.
+            for part in self.children():
+                if part is not self.bart:
+                    part.double()
+
     def reorder_encoder_out(self, memory: Memory, new_order: Tensor) -> Memory:
         return memory.select(new_order)
+
+    def _encode_strings(self, texts: TextBatch) -> Tensor:
+        """States such as "empty" recur from batch to batch, and are encoded once."""
+        known = self._known_strings
+        if known is None or not texts["count"]:
+            return self._encode_apart(texts)
+        if len(known) > _KNOWN_STRINGS:
+            known.clear()
+        keys = [tuple(each.tolist()) for each in texts["tokens"].split(texts["lengths"].tolist())]
+        is_new = torch.tensor([key not in known for key in keys])
+        kept = is_new.repeat_interleave(texts["lengths"])
+        into = texts["pooled_into"][kept]
+        new = TextBatch(
+            tokens=texts["tokens"][kept],
+            lengths=texts["lengths"][is_new],
+            pooled_into=into.where(into == NOT_POOLED, is_new.cumsum(0)[into] - 1),
+            count=int(is_new.sum()),
+        )
+        known.update(zip(compress(keys, is_new.tolist()), self._encode_apart(new), strict=True))
+        return torch.stack([known[key] for key in keys])
 
     def _encode_apart(self, texts: TextBatch) -> Tensor:
         """Vectors for texts that the decoder does not attend to (Eq. 3)."""
         if not texts["count"]:
-            return self._pool(self.graph_output.weight.new_zeros(0, self.bart.shape.width), texts)
+            return self._pool(
+                self.bart.layernorm_embedding.weight.new_zeros(0, self.bart.shape.width), texts
+            )
         with torch.set_grad_enabled(self._train_strings and torch.is_grad_enabled()):
             tokens = self.bart(texts["tokens"], texts["lengths"])
         return self._pool(tokens, texts)
@@ -106,7 +139,7 @@ class EsgsEncoder(nn.Module):
     def _pool(self, tokens: Tensor, texts: TextBatch) -> Tensor:
         used = texts["pooled_into"].ne(NOT_POOLED)
         means = segment_mean(tokens[used], texts["pooled_into"][used], count=texts["count"])
-        return self.narrow(means)
+        return self.narrow(means.to(self.graph_output.weight.dtype))
 
 
 def _graph_layer(cfg: EsgsConfig) -> GraphLayer:

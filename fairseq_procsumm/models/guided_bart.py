@@ -1,7 +1,7 @@
 """Guided BART: pretrained BART that reads the guiding entities before the text."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from fairseq.dataclass import ChoiceEnum
@@ -18,6 +18,9 @@ from fairseq_procsumm.models.bart_config import BartConfig, load_configured_bart
 from fairseq_procsumm.models.checkpointed import CheckpointedModel
 from fairseq_procsumm.models.lr_lstm import HalfLogits
 from fairseq_procsumm.models.memory_decoder import Memory, MemoryDecoder
+
+if TYPE_CHECKING:  # it imports this module's config
+    from fairseq_procsumm.models.model_files import ModelFile
 
 DecodingOrder: Any = ChoiceEnum(["left_to_right", "entity_first"])
 
@@ -65,6 +68,12 @@ class GuidedBart(CheckpointedModel):
     @classmethod
     def build_model(cls, cfg: GuidedBartConfig, task: Any) -> "GuidedBart":
         return cls(cfg)
+
+    @classmethod
+    def from_file(cls, file: "ModelFile") -> "GuidedBart":
+        model = cls(file.config)
+        file.load_into(model)
+        return model
 
     def encode(self, src_tokens: Tensor, prompts: Tensor) -> Memory:
         tokens = torch.cat([prompts, src_tokens], dim=1)

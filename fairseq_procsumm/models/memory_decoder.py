@@ -8,8 +8,11 @@ from torch import Tensor
 
 from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.tokenizers import BOS, PAD
-from fairseq_procsumm.modules.bart import BartDecoder, LayerCache
+from fairseq_procsumm.modules.attention import Rows
+from fairseq_procsumm.modules.bart import BartDecoder
+from fairseq_procsumm.modules.bart_search import BartReader
 from fairseq_procsumm.modules.packing import Packing
+from fairseq_procsumm.modules.shortlist import Shortlist, Shortlister
 
 EMPTY = -1
 
@@ -20,6 +23,7 @@ class Memory(NamedTuple):
     vectors: Tensor  # (vectors, width)
     slots: Tensor  # (rows, slots): indices into `vectors`, or EMPTY
     owners: Tensor  # (hypotheses,): the row of each
+    shortlist: Shortlist | None = None  # for a search: a row for each distinct owner
 
     @classmethod
     def of_tokens(cls, vectors: Tensor, present: Tensor) -> "Memory":
@@ -47,6 +51,7 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         # The model's vocabulary may be padded past the tokenizer's.
         self._words = len(dictionary)
         self._never = [i for i in dictionary.tokenizer.reserved if i != dictionary.eos()]
+        self._shortlister: Shortlister | None = None
 
     def max_positions(self) -> int:
         return self.bart.shape.positions - 1
@@ -58,7 +63,7 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         """Packed features: one for each token of `prev_output_tokens` that is not padding."""
         tokens = _with_start(prev_output_tokens)
         present = tokens.ne(PAD)
-        features, _ = self.bart(tokens, present, self.begin(memory, memory.owners))
+        features = self.bart(tokens, present, self.begin(memory, memory.owners))
         return features[present.nonzero()[:, 1] > 0]
 
     def forward(
@@ -70,18 +75,41 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         if incremental_state is None:
             logits = self.logits(self.teach(prev_output_tokens, encoder_out))
             return Packing(prev_output_tokens.ne(PAD)).pad(logits), {"attn": None}
-        state, rows = incremental_state, encoder_out.owners.unique_consecutive()
-        if not state:
-            tokens, caches = _with_start(prev_output_tokens), self.begin(encoder_out, rows)
+        state = incremental_state
+        if not state:  # all hypotheses of a source are still the same
+            rows = encoder_out.owners.unique_consecutive()
+            state["beam"] = beam = len(encoder_out.owners) // len(rows)
+            state["reader"] = self.reader(encoder_out, rows, prev_output_tokens[::beam])
+            logits = state["reader"].logits().repeat_interleave(beam, dim=0)
         else:
-            tokens, caches = prev_output_tokens[:, -1:], state["caches"]
-            if len(rows) < len(state["rows"]):  # fairseq has dropped finished rows
-                kept = torch.isin(state["rows"], rows).nonzero()[:, 0]
-                caches = [LayerCache(each.memory.select(kept), each.past) for each in caches]
-        features, caches = self.bart(tokens, torch.ones_like(tokens, dtype=torch.bool), caches)
-        state.update(caches=caches, rows=rows)
-        last = features.view(*tokens.shape, -1)[:, -1]
-        return self.logits(last)[:, None], {"attn": None, "never": self._never}
+            order, beam = state["order"].view(-1, state["beam"]), state["beam"]
+            parents = order % beam * (prev_output_tokens.size(1) > 2)
+            # fairseq wants a row even for a dead hypothesis, which may hold PAD.
+            tokens = prev_output_tokens[:, -1].view_as(order)
+            tokens = tokens.masked_fill(tokens == PAD, BOS)
+            state["reader"].advance(order[:, 0] // beam, parents, tokens)
+            logits = state["reader"].logits()
+        # A shortlist has reserved tokens only among the common ones.
+        common = len(encoder_out.shortlist.common_bias) if encoder_out.shortlist else self._words
+        never = [token for token in self._never if token < common]
+        return logits[:, None], {"attn": None, "never": never}
+
+    def reader(self, memory: Memory, rows: Tensor, start: Tensor) -> BartReader:
+        """start: (rows, 1), the </s> that every output follows."""
+        return BartReader(
+            self.bart,
+            self.begin(memory, rows),
+            _with_start(start),
+            words=self._words,
+            shortlist=memory.shortlist,
+        )
+
+    def shortlist(self, sources: Tensor) -> Shortlist | None:
+        """For these rows of source tokens, once the decoder runs in int8."""
+        if not self.bart.layers[0].self_attn.separates_rows:
+            return None
+        self._shortlister = self._shortlister or Shortlister(self.bart, self.dictionary.tokenizer)
+        return self._shortlister(sources)
 
     def get_normalized_probs(
         self, net_output: tuple, log_probs: bool, sample: Any = None
@@ -93,10 +121,9 @@ class MemoryDecoder(FairseqIncrementalDecoder):
         return lprobs if log_probs else lprobs.exp()
 
     def reorder_incremental_state_scripting(self, state: dict[str, Any], order: Tensor) -> None:
-        caches = state["caches"]
-        state["caches"] = [LayerCache(each.memory, each.past.select(order)) for each in caches]
+        state["order"] = order
 
-    def begin(self, memory: Memory, rows: Tensor) -> list[LayerCache]:
+    def begin(self, memory: Memory, rows: Tensor) -> list[Rows]:
         slots = memory.slots[rows]
         slots = slots[:, slots.ne(EMPTY).any(0)]
         packing = Packing(slots.ne(EMPTY))

@@ -3,20 +3,22 @@
 Parameter names are those of the published weights.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fairseq_procsumm.modules.attention import PaddedRows, Rows, SeparateRows
 from fairseq_procsumm.modules.int8 import Int8Matrix
 from fairseq_procsumm.modules.low_rank import LowRankLinear
 from fairseq_procsumm.modules.packing import Packing
 
 _POSITION_OFFSET = 2  # the published position table has two unused rows
 _PASS_TOKENS = 8192  # padded tokens in one pass of the encoder
+_CACHED_PASS_TOKENS = 640  # without padding, so few that activations stay in the CPU's cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,20 +32,6 @@ class StackShape:
     dropout: float
 
 
-class KeysValues(NamedTuple):
-    keys: Tensor  # (rows, heads, positions, head width)
-    values: Tensor
-    mask: Tensor | None  # true where a key may be seen
-
-    def select(self, rows: Tensor) -> "KeysValues":
-        mask = None if self.mask is None else self.mask[rows]
-        return KeysValues(self.keys.index_select(0, rows), self.values.index_select(0, rows), mask)
-
-    def extended(self, later: "KeysValues") -> "KeysValues":
-        keys = torch.cat([self.keys, later.keys], dim=2)
-        return KeysValues(keys, torch.cat([self.values, later.values], dim=2), None)
-
-
 class Attention(nn.Module):
     def __init__(self, shape: StackShape) -> None:
         super().__init__()
@@ -52,22 +40,22 @@ class Attention(nn.Module):
             LowRankLinear(shape.width, shape.width) for _ in range(4)
         )
 
-    def keys_values(self, packed: Tensor, packing: Packing) -> KeysValues:
-        keys, values = (self.split(part(packed), packing) for part in (self.k_proj, self.v_proj))
-        return KeysValues(keys, values, packing.key_mask)
+    @property
+    def separates_rows(self) -> bool:
+        return self.q_proj.int8 is not None and not self.training
 
-    def forward(
-        self, packed: Tensor, packing: Packing, seen: KeysValues, *, causal: bool = False
-    ) -> Tensor:
-        queries = self.split(self.q_proj(packed), packing)
-        # Padding is on the right, so a causal mask hides it too.
-        mixed = functional.scaled_dot_product_attention(
-            queries, seen.keys, seen.values, None if causal else seen.mask, is_causal=causal
-        )
-        return self.out_proj(packing.pack(mixed.transpose(1, 2).flatten(2)))
+    def keys_values(self, packed: Tensor) -> tuple[Tensor, Tensor]:
+        return self._split(self.k_proj(packed)), self._split(self.v_proj(packed))
 
-    def split(self, packed: Tensor, packing: Packing) -> Tensor:
-        return packing.pad(packed).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+    def rows(self, packed: Tensor, packing: Packing) -> Rows:
+        kind = SeparateRows if self.separates_rows else PaddedRows
+        return kind.of(*self.keys_values(packed), packing)
+
+    def forward(self, packed: Tensor, packing: Packing, seen: Rows) -> Tensor:
+        return self.out_proj(seen.attend(self._split(self.q_proj(packed)), packing))
+
+    def _split(self, packed: Tensor) -> Tensor:
+        return packed.unflatten(-1, (self.heads, -1))
 
 
 class _Layer(nn.Module):
@@ -87,13 +75,8 @@ class _Layer(nn.Module):
 
 class EncoderLayer(_Layer):
     def forward(self, packed: Tensor, packing: Packing) -> Tensor:
-        update = self.self_attn(packed, packing, self.self_attn.keys_values(packed, packing))
+        update = self.self_attn(packed, packing, self.self_attn.rows(packed, packing))
         return self.feed_forward(self.self_attn_layer_norm(packed + self.dropout(update)))
-
-
-class LayerCache(NamedTuple):
-    memory: KeysValues  # a row for each source, shared by its hypotheses
-    past: KeysValues | None  # a row for each hypothesis
 
 
 class DecoderLayer(_Layer):
@@ -102,16 +85,12 @@ class DecoderLayer(_Layer):
         self.encoder_attn = Attention(shape)
         self.encoder_attn_layer_norm = nn.LayerNorm(shape.width)
 
-    def forward(
-        self, packed: Tensor, packing: Packing, by_source: Packing, cache: LayerCache
-    ) -> tuple[Tensor, LayerCache]:
-        own = self.self_attn.keys_values(packed, packing)
-        past = own if cache.past is None else cache.past.extended(own)
-        update = self.self_attn(packed, packing, past, causal=cache.past is None)
+    def forward(self, packed: Tensor, packing: Packing, own: Rows, memory: Rows) -> Tensor:
+        update = self.self_attn(packed, packing, own)
         packed = self.self_attn_layer_norm(packed + self.dropout(update))
-        update = self.encoder_attn(packed, by_source, cache.memory)
+        update = self.encoder_attn(packed, packing, memory)
         packed = self.encoder_attn_layer_norm(packed + self.dropout(update))
-        return self.feed_forward(packed), LayerCache(cache.memory, past)
+        return self.feed_forward(packed)
 
 
 class _Stack(nn.Module):
@@ -132,13 +111,20 @@ class _Stack(nn.Module):
 class BartEncoder(_Stack):
     def __init__(self, shape: StackShape, words: nn.Embedding) -> None:
         super().__init__(shape, words)
-        self.layers = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.layers))
+        self.layers: Any = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.layers))
 
     def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         """tokens: (tokens,), sequences end to end; lengths: (sequences,). Gives (tokens, width)."""
-        groups = lengths.split(max(1, _PASS_TOKENS // int(lengths.max())))
+        groups = list(self._passes(lengths))
         pieces = tokens.split([int(group.sum()) for group in groups])
         return torch.cat([self._encode(*pair) for pair in zip(pieces, groups, strict=True)])
+
+    def _passes(self, lengths: Tensor) -> Iterator[Tensor]:
+        if not self.layers[0].self_attn.separates_rows:
+            yield from lengths.split(max(1, _PASS_TOKENS // int(lengths.max())))
+            return
+        _, counts = (lengths.cumsum(0) // _CACHED_PASS_TOKENS).unique(return_counts=True)
+        yield from lengths.split(counts.tolist())
 
     def _encode(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         packing = Packing.from_lengths(lengths)
@@ -149,38 +135,30 @@ class BartEncoder(_Stack):
 
 
 class BartDecoder(_Stack):
-    int8: Int8Matrix | None = None  # stands in for the output projection
+    int8: Int8Matrix | None = None  # stands in for the output projection, in training
 
     def __init__(self, shape: StackShape, words: nn.Embedding) -> None:
         super().__init__(shape, words)
-        self.layers = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.layers))
+        self.layers: Any = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.layers))
         self.logits_bias = nn.Parameter(torch.empty(words.num_embeddings))
 
-    def begin(self, memory: Tensor, packing: Packing) -> list[LayerCache]:
+    def begin(self, memory: Tensor, packing: Packing) -> list[Rows]:
         """memory: (vectors, width), packed with a row for each source."""
-        layers = cast(Iterable[DecoderLayer], self.layers)
-        return [LayerCache(each.encoder_attn.keys_values(memory, packing), None) for each in layers]
+        return [layer.encoder_attn.rows(memory, packing) for layer in self.layers]
 
-    def forward(
-        self, tokens: Tensor, present: Tensor, caches: list[LayerCache]
-    ) -> tuple[Tensor, list[LayerCache]]:
-        """Packed features of `tokens` (hypotheses, positions); one position once there is a past.
-
-        Each source has equally many hypotheses, next to each other.
-        """
+    def forward(self, tokens: Tensor, present: Tensor, memories: list[Rows]) -> Tensor:
+        """Packed features of whole `tokens` (sources, positions)."""
         packing = Packing(present)
-        by_source = Packing(present.reshape(len(caches[0].memory.keys), -1))
-        start = 0 if caches[0].past is None else caches[0].past.keys.size(2)
-        packed = self.embed(packing.pack(tokens), packing.positions() + start)
-        updated = []
-        for layer, cache in zip(self.layers, caches, strict=True):
-            packed, cache = layer(packed, packing, by_source, cache)
-            updated.append(cache)
-        return packed, updated
+        packed = self.embed(packing.pack(tokens), packing.positions())
+        for layer, memory in zip(self.layers, memories, strict=True):
+            own = PaddedRows.of(*layer.self_attn.keys_values(packed), packing).causal()
+            packed = layer(packed, packing, own, memory)
+        return packed
 
-    def int8_matrix(self) -> Int8Matrix:
+    def switch_to_int8(self, *, is_final: bool) -> None:
         # The gradient of logits is one spike and many tiny values, which would round to zero.
-        return Int8Matrix(self.embed_tokens.weight, exact_gradient=True)
+        if not is_final:  # a search has its shortlist
+            self.int8 = self.int8 or Int8Matrix(self.embed_tokens.weight, exact_gradient=True)
 
     def logits(self, features: Tensor) -> Tensor:
         if self.int8 is not None:

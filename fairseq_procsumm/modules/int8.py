@@ -35,9 +35,14 @@ def _row_scales(rows: Tensor, levels: int) -> Tensor:
 class Int8Matrix:
     """`matrix(rows)` approximates `rows @ weight.T`."""
 
-    def __init__(self, weight: Tensor, *, exact_gradient: bool = False) -> None:
-        self._exact_gradient = exact_gradient
-        self._weight = weight = weight.detach()
+    def __init__(
+        self, weight: Tensor, *, exact_gradient: bool = False, is_final: bool = False
+    ) -> None:
+        weight = weight.detach()
+        self._exact_gradient, self._weight = (
+            exact_gradient,
+            weight.new_empty(0) if is_final else weight,
+        )
         scales = _row_scales(weight, _weight_levels())
         levels = (weight / scales).round_().to(torch.int8).contiguous()
         self._packed = torch.ops.onednn.qlinear_prepack(levels, None)
@@ -65,11 +70,25 @@ class Int8Matrix:
         return sums.mul_(scales) if bias is None else torch.addcmul(bias, sums, scales, out=sums)
 
 
-def use_int8(model: nn.Module) -> None:
-    """Switch every part of `model` that offers it. Their weights must not change afterwards."""
+class Int8Linear(nn.Module):
+    """Replaces a linear layer of another library's model, for inference."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._matrix, self._bias = Int8Matrix(layer.weight, is_final=True), layer.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self._matrix(inputs.flatten(0, -2), self._bias).unflatten(0, inputs.shape[:-1])
+
+
+def use_int8(model: nn.Module, *, is_final: bool = False) -> None:
+    """Switch every part of `model` that offers it. Their weights must not change afterwards.
+
+    is_final: the model will never be trained or saved, so its parts may drop what that needs.
+    """
     for part in model.modules():
-        if hasattr(part, "int8_matrix") and part.int8 is None:
-            part.int8 = part.int8_matrix()  # type: ignore[operator]
+        if hasattr(part, "switch_to_int8"):
+            part.switch_to_int8(is_final=is_final)  # type: ignore[operator]
 
 
 class _Differentiable(torch.autograd.Function):

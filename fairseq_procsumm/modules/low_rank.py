@@ -33,8 +33,10 @@ class LowRankLinear(nn.Linear):
             self.weight.addmm_(self.up, self.down, alpha=_SCALE)
             self.down = self.up = self.int8 = None
 
-    def int8_matrix(self) -> Int8Matrix:
-        return Int8Matrix(self.weight)
+    def switch_to_int8(self, *, is_final: bool) -> None:
+        self.int8 = self.int8 or Int8Matrix(self.weight, is_final=is_final)
+        if is_final:
+            self.weight.data = self.weight.new_empty(0)
 
     def forward(self, packed: Tensor) -> Tensor:
         """packed: (tokens, in_features)."""

@@ -1,5 +1,7 @@
 """Moves between packed tokens, which matrix products want, and the rows that attention wants."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 
@@ -18,6 +20,10 @@ class Packing:
     @property
     def key_mask(self) -> Tensor | None:
         return None if self._slots is None else self.present[:, None, None]
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return self.present.sum(1).tolist()
 
     def positions(self) -> Tensor:
         return self.present.nonzero()[:, 1]

@@ -31,12 +31,14 @@ class BiLstm(nn.Module):
 class Attended(NamedTuple):
     """What a decoder attends to."""
 
-    keys: Tensor  # (articles, tokens, attention_dim)
+    keys: Tensor  # (articles, tokens, attention_dim), doubled
     values: Tensor  # (articles, tokens, memory_dim)
     padding: Tensor  # (articles, tokens)
 
     def select(self, articles: Tensor | slice) -> "Attended":
-        return Attended(*(part[articles] for part in self))
+        if isinstance(articles, slice):
+            return Attended(*(part[articles] for part in self))
+        return Attended(*(part.index_select(0, articles) for part in self))
 
 
 class DecoderState(NamedTuple):
@@ -79,15 +81,16 @@ class AttentiveDecoder(nn.Module):
             torch.zeros_like(memory[:, None, :, 0]),
         )
         state = DecoderState(hidden.tanh(), cell, context, attention)
-        return Attended(self.key(memory), memory, padding), state
+        return Attended(2 * self.key(memory), memory, padding), state
 
     def step(self, embedded: Tensor, state: DecoderState, attended: Attended) -> DecoderState:
         """Read a token (Eq. 5 and 10), then attend additively (Bahdanau et al. 2015; Eq. 6, 7)."""
         inputs = torch.cat([embedded, state.context], dim=-1).flatten(0, 1)
         flat = self.cell(inputs, (state.hidden.flatten(0, 1), state.cell.flatten(0, 1)))
         hidden, cell = (part.view(state.hidden.shape) for part in flat)
-        mixed = torch.tanh(attended.keys[:, None] + self.query(hidden)[:, :, None])
-        energies = self.energy(mixed).squeeze(-1)  # (articles, hypotheses, tokens)
+        # tanh(x) is 2 * sigmoid(2x) - 1, which is much faster; the softmax drops the constant.
+        mixed = (attended.keys[:, None] + 2 * self.query(hidden)[:, :, None]).sigmoid_()
+        energies = 2 * self.energy(mixed).squeeze(-1)  # (articles, hypotheses, tokens)
         weights = energies.masked_fill(attended.padding[:, None], -torch.inf).softmax(-1)
         return DecoderState(hidden, cell, weights @ attended.values, weights)
 

@@ -27,8 +27,15 @@ class CpuPrecisionConfig(FairseqDataclass):
     )
     cpu_int8: bool = field(
         default=False,
-        metadata={"help": "on an x86 CPU, multiply by the base model's weights in 8-bit integers"},
+        metadata={
+            "help": "on an x86 CPU, multiply by the base model's weights in 8-bit integers, and "
+            "generate from a shortlist of tokens, as `procsumm` does"
+        },
     )
+
+
+def suits_int8(device: str) -> bool:
+    return torch.device(device).type == "cpu" and cpu_has_int8()
 
 
 class CpuPrecision:
@@ -46,7 +53,7 @@ class CpuPrecision:
         if self._int8:
             if next(model.parameters()).is_cuda or next(model.parameters()).dtype != torch.float32:
                 raise InputError("--cpu-int8 needs --cpu, and no --fp16")
-            use_int8(model)
+            use_int8(model, is_final=getattr(model, "is_final", False))
 
     def training_forward(self, model: nn.Module, criterion: Any) -> Callable[..., Any]:
         """`criterion`, at this precision. Only the forward pass belongs under autocast."""

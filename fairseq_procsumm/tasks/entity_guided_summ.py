@@ -1,14 +1,17 @@
 """Headlines that hold their guiding entities."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Optional
 
 from fairseq.tasks import register_task
 from fairseq.token_generation_constraints import unpack_constraints
 from torch import Tensor
 
+from fairseq_procsumm.annotation.entity_choice import SHIPPED, EntitySelector
 from fairseq_procsumm.annotation.named_entities import AUTO, EntityFinder
 from fairseq_procsumm.data.article_batches import ArticleBatcher
 from fairseq_procsumm.data.article_dataset import ArticleDataset
@@ -23,7 +26,7 @@ from fairseq_procsumm.generation.middle_out import ENTITY_DEBT, Hypothesis, Midd
 from fairseq_procsumm.generation.options import SearchOptions
 from fairseq_procsumm.models.guided_bart import GuidedBart
 from fairseq_procsumm.models.lr_lstm import LrLstm
-from fairseq_procsumm.names import HEADLINE_TASK, ORACLE_NOTICE
+from fairseq_procsumm.names import FREQUENCY_RULE, HEADLINE_TASK, LEARNED_SELECTOR, ORACLE_NOTICE
 from fairseq_procsumm.records import Article
 from fairseq_procsumm.tasks.cpu_precision import CpuPrecision, CpuPrecisionConfig
 from fairseq_procsumm.tasks.summarization import SummarizationConfig, SummarizationTask
@@ -32,14 +35,31 @@ logger = logging.getLogger(__name__)
 
 Model = LrLstm | GuidedBart
 
+# Chosen on valid. The better a model chooses by itself, the surer the selector must be.
+_BART_THRESHOLD, _LSTM_THRESHOLD = 0.8, 0.6
+
 
 @dataclass
 class EntityGuidedConfig(CpuPrecisionConfig, SummarizationConfig):
     source_entities: int = field(
         default=3,
         metadata={
-            "help": "for a record that names no entities, how many of the text's to use, "
-            "most frequent first; 0 uses none"
+            "help": "for a record that names no entities, the most of the text's to use; "
+            "0 uses none"
+        },
+    )
+    entity_selector: str = field(
+        default=LEARNED_SELECTOR,
+        metadata={
+            "help": f"what chooses among the text's entities: {LEARNED_SELECTOR}, a selector's "
+            f"file, or {FREQUENCY_RULE}, which takes the most frequent first, as the paper does"
+        },
+    )
+    entity_threshold: Optional[float] = field(
+        default=None,
+        metadata={
+            "help": "how likely a learned selector must find an entity; by default "
+            f"{_BART_THRESHOLD} for guided_bart and {_LSTM_THRESHOLD} for lr_lstm"
         },
     )
     oracle_entities: bool = field(
@@ -131,7 +151,8 @@ class EntityGuidedTask(SummarizationTask):
             raise InputError("the middle-out generator cannot honour an ensemble in --path")
         if self.cfg.oracle_entities:
             logger.warning(ORACLE_NOTICE)
-        self._precision.prepare(models[0])
+        if isinstance(models[0], GuidedBart):
+            self._precision.prepare(models[0])
         options, debt = SearchOptions.from_fairseq(args), self.cfg.entity_debt
         return MiddleOutGenerator(models[0], self.dictionary, options, entity_debt=debt)
 
@@ -159,10 +180,26 @@ class EntityGuidedTask(SummarizationTask):
             self._warned_of_several = True
             logger.warning("without --all-entities, lr_lstm guarantees only the first entity")
         if not self.cfg.oracle_entities:
-            return row.source_entities(top=self.cfg.source_entities)
+            return self.source_entities(row)
         if row.article.summary is None:
             raise InputError("--oracle-entities needs references")
         return row.reference_entities()
+
+    def source_entities(self, row: ArticleRow) -> Entities:
+        return row.source_entities(top=self.cfg.source_entities, select=self._select)
+
+    @cached_property
+    def _select(self) -> Callable[[str, Entities], Entities] | None:
+        name, batcher, threshold = self.cfg.entity_selector, self.batcher, self.cfg.entity_threshold
+        if name == FREQUENCY_RULE:
+            return None
+        is_bart = isinstance(batcher, GuidedBatcher)
+        if threshold is None:
+            threshold = _BART_THRESHOLD if is_bart else _LSTM_THRESHOLD
+        # The paper's model has seen [MID] only in headlines without names.
+        needs_one = isinstance(batcher, ArticleBatcher) and not batcher.hide_entities
+        selector = EntitySelector.load(SHIPPED if name == LEARNED_SELECTOR else Path(name))
+        return partial(selector, threshold=threshold, at_least=int(needs_one))
 
     def rows_of(self, articles: list[Article]) -> list[ArticleRow]:
         """As `procsumm prepare` would store them."""

@@ -33,7 +33,7 @@ class Tracker:
         merge_low_rank(network)
         self._network = network.to(chosen_device(device))
         if network.words.is_cpu and cpu_has_int8():
-            use_int8(network)
+            use_int8(network, is_final=True)
 
     def exportable(self) -> StoredModel:
         options = {

@@ -12,6 +12,7 @@ from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.records import Procedure
 from tests.support.commands import refusal
 from tests.support.corpora import example, write_json_lines
+from tests.support.marks import FAST
 from tests.support.systems import load_weights
 
 RECORDS = example("procedures", "train")[:3]
@@ -38,7 +39,7 @@ def summarize(procsumm, tmp_path):
 @pytest.mark.parametrize("name", ["step_esgs", "global_esgs"])
 def test_every_route_gives_fairseqs_summaries(request, name, export, summarize):
     system = request.getfixturevalue(name)
-    expected = system.generate("--beam 4 --max-len-b 200 --check-summaries").best
+    expected = system.generate("--beam 4 --max-len-b 200 --check-summaries", FAST).best
     for model in (system.checkpoint, export(system, "--precision", "fp32")):
         written = list(map(json.loads, summarize(model, "--format", "json").out.splitlines()))
         holders = (
@@ -74,7 +75,7 @@ def test_an_export_carries_its_decoding_options(global_esgs, export, summarize):
     flags = ("--min-len", 4, "--max-len-b", 4)
     written = summarize(export(global_esgs, "--precision", "fp32", *flags), "--format", "json").out
     records = list(map(json.loads, written.splitlines()))
-    expected = global_esgs.generate("--beam 4 --check-summaries", *flags).best
+    expected = global_esgs.generate("--beam 4 --check-summaries", FAST, *flags).best
     assert [each["summary"] for each in records] == expected
     assert all("it is cut off" in each["doubts"] for each in records)
 

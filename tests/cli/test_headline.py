@@ -7,6 +7,7 @@ from fairseq_procsumm.documents.news import read_news
 from fairseq_procsumm.errors import InputError
 from tests.support.commands import run
 from tests.support.corpora import example, write_json_lines, write_lines
+from tests.support.marks import FAST
 
 RECORDS = example("headlines", "test")
 TEXT = RECORDS[0]["text"]
@@ -15,7 +16,7 @@ TEXT = RECORDS[0]["text"]
 @pytest.mark.parametrize("name", ["guided_bart", "trained_lstm"])
 def test_every_route_gives_fairseqs_headlines(request, name, procsumm, tagger, tmp_path):
     system = request.getfixturevalue(name)
-    expected = system.generate("--beam 4 --max-len-b 200 --source-entities 1").best
+    expected = system.generate("--beam 4 --max-len-b 200 --source-entities 1", FAST).best
     model = system.checkpoint
     if name == "guided_bart":
         procsumm("export", system.checkpoint, model := tmp_path / "model", "--precision", "fp32")
@@ -53,3 +54,6 @@ def test_tables_and_records_keep_their_blank_rows(tmp_path):
     assert [each.text for each in one] == ["a", "", "b"]
     with pytest.raises(InputError, match="bad, line 3: not JSON"):
         list(read_news(write_lines(tmp_path / "bad", ["", records[0], "{"])))
+    (tmp_path / "old.csv").write_bytes(b"text\ncaf\xe9\n")
+    with pytest.raises(InputError, match=r"^[^ ]*old\.csv, line 2: not UTF-8"):
+        list(read_news(tmp_path / "old.csv"))

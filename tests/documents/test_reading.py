@@ -147,3 +147,12 @@ def test_refusals_name_the_file_and_the_cause(read, suffix, source, cause):
         read(suffix, source)
     assert f"in{suffix}: " in str(error.value)
     assert cause in str(error.value)
+
+
+def test_terminal_colours_in_markdown_are_dropped_or_named(tmp_path):
+    (file := tmp_path / "in.md").write_text("1. Stop \x1b[1mit\x1b[0m.\n2. Wait.\n")
+    (procedure,) = read_document(file).procedures
+    assert [step.text for step in procedure.steps] == ["Stop it.", "Wait."]
+    file.write_text("1. Stop it.\n\x1b[32m2.\x1b[0m Wait.\n")
+    with pytest.raises(InputError, match="line 2: a terminal's colour code"):
+        read_document(file)

@@ -15,9 +15,12 @@ from fairseq_procsumm.generation.middle_out import MiddleOutGenerator
 from fairseq_procsumm.generation.options import SearchOptions
 from fairseq_procsumm.models.guided_bart import GuidedBart, GuidedBartConfig
 from fairseq_procsumm.models.lr_lstm import LrLstm
+from fairseq_procsumm.modules import shortlist
+from fairseq_procsumm.modules.int8 import use_int8
 from fairseq_procsumm.records import MAX_ENTITIES, Entity
 from fairseq_procsumm.text import find_phrase
 from tests.generation.test_middle_out import TEXT, entities, untrained
+from tests.support.marks import needs_int8
 
 AWKWARD = [
     "New York",
@@ -37,9 +40,12 @@ guides = st.lists(entities | st.builds(Entity, st.sampled_from(AWKWARD)), max_si
 def system(name, seed, bart):
     model, batcher, dictionary = untrained("word" if name == "word" else "bpe", seed)
     torch.manual_seed(seed)
-    if name == "bart":
-        model = GuidedBart(GuidedBartConfig(bart=str(bart))).eval()
+    if name in ("bart", "entity_first", "int8"):
+        order = name if name == "entity_first" else "left_to_right"
+        model = GuidedBart(GuidedBartConfig(bart=str(bart), decoding_order=order)).eval()
         model.decoder.bart.logits_bias[EOS] = 3.0 * seed
+        if name == "int8":
+            use_int8(model, is_final=True)
         return model, model.batcher, dictionary
     if name == "copy":
         sizes = {"words": len(dictionary), "entities": len(batcher.entity_table)}
@@ -48,7 +54,9 @@ def system(name, seed, bart):
 
 
 @pytest.fixture
-def generate(bart):
+def generate(bart, monkeypatch):
+    monkeypatch.setattr(shortlist, "COMMON_TOKENS", 300)
+
     def call(name, articles, *, seed=1, **options):
         model, batcher, dictionary = system(name, seed, bart)
         articles = [tuple(own) for own in articles]
@@ -64,7 +72,9 @@ def generate(bart):
     return call
 
 
-@pytest.mark.parametrize("name", ["bart", "bpe", "word", "copy"])
+@pytest.mark.parametrize(
+    "name", ["bart", "entity_first", pytest.param("int8", marks=needs_int8), "bpe", "word", "copy"]
+)
 @settings(max_examples=25)
 @given(
     st.lists(guides, min_size=1, max_size=2),
@@ -103,11 +113,12 @@ def test_entities_win_over_the_limit_with_a_warning(generate, name, caplog):
     assert "1 headlines pass the length limit" in caplog.text
 
 
-def test_barts_search_scores_as_training_does(generate, bart):
-    model, batcher, _ = system("bart", 1, bart)
+@pytest.mark.parametrize("name", ["bart", "entity_first"])
+def test_barts_search_scores_as_training_does(generate, name, bart):
+    model, batcher, _ = system(name, 1, bart)
     own = (Entity("the kettle"), Entity("water"))
     room = sum(len(batcher.tokenizer.encode(each.text)) for each in own)
-    (ranked,) = generate("bart", [own], max_len_b=room, unnormalized=True)
+    (ranked,) = generate(name, [own], max_len_b=room, unnormalized=True)
     for text, score in ranked:
         teacher = batcher.teacher([text], [own])
         logits, targets = (
@@ -137,3 +148,13 @@ def test_training_draws_none_to_several_whole_phrases(bart):
     phrases = {entity.text for own in draws for entity in own}
     assert {"Quillon", "recall", "$4.2 billion"} <= phrases
     assert all(find_phrase(phrase, summary) is not None for phrase in phrases)
+
+
+def test_hidden_entities_leave_the_whole_headline_to_the_right(bart):
+    batcher, summary = replace(system("bpe", 0, bart)[1], hide_entities=0.4), "Rain shuts Oslo port"
+    draws = [
+        batcher.drawn_entities(summary, (Entity("Oslo"),), random.Random(n)) for n in range(500)
+    ]
+    assert draws.count(()) == pytest.approx(200, abs=30)
+    targets = batcher.teacher([summary], [()])["right"]["targets"]
+    assert targets[targets.ne(PAD)].tolist() == [*batcher.tokenizer.encode(summary), EOS]

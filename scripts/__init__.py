@@ -1,0 +1,1 @@
+"""Recipes and benchmarks. Run the modules from the checkout, with `python -m`."""

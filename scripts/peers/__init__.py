@@ -1,0 +1,1 @@
+"""The systems and engines that the benchmarks compare with."""
