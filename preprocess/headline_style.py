@@ -18,7 +18,7 @@ _JOINS = (
     (" _ ", " - "),
 )
 _INFLECTED = re.compile(r"(?:ing|ed|ly|ions?)$")
-_MASKED_NUMBER = re.compile(r"#+(?:[.,]#+)*")
+_MASKED_NUMBER = re.compile(r"#+(?:[.,:-]#+)*")
 # The search never writes a piece that is part of a character, and BART splits curly quotes.
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 _FINAL_STOP = re.compile(r"(?<!\.[A-Za-z])\.$")  # "U.S." keeps its own
@@ -33,7 +33,7 @@ def detokenized(text: str) -> str:
 
 
 def unmasked(text: str, headline: str, draw: random.Random) -> tuple[str, str] | None:
-    """With made-up digits for "#", alike on both sides; None if only the headline has a number."""
+    """With made-up digits for "#", alike on both sides; None if they cannot be paired up."""
 
     def number(mask: str) -> str:
         if mask == "####":
@@ -41,7 +41,7 @@ def unmasked(text: str, headline: str, draw: random.Random) -> tuple[str, str] |
         return str(draw.randint(1, 9)) + re.sub("#", lambda _: str(draw.randint(0, 9)), mask[1:])
 
     masks = _MASKED_NUMBER.findall(text)
-    if not set(masks) >= set(_MASKED_NUMBER.findall(headline)):
+    if any(masks.count(mask) != 1 for mask in _MASKED_NUMBER.findall(headline)):
         return None
     numbers = list(map(number, masks))
     remaining = iter(numbers)

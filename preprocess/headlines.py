@@ -81,7 +81,9 @@ def lessons(pairs: list[Pair], recaser: Recaser, draw: random.Random) -> Iterato
         yield Article(text, None, capitalized(headline), names)
 
 
-def convert(folders: list[Path], destination: Path, *, most: list[int] | None, bart: str) -> None:
+def convert(
+    folders: list[Path], destination: Path, *, bart: str, take: list[slice] | None = None
+) -> None:
     corpora, draw = list(map(Corpus, folders)), random.Random(0)
     held_out = [{split: each.pairs(split) for split in ("valid", "test")} for each in corpora]
     training = [corpus.pairs("train") for corpus in corpora]
@@ -89,10 +91,10 @@ def convert(folders: list[Path], destination: Path, *, most: list[int] | None, b
     recaser = Recaser(cased, BartTokenizer.from_pretrained(bart))
     seen = {_key(text) for splits in held_out for pairs in splits.values() for text, _ in pairs}
     train: list[Article] = []
-    for pairs, limit in zip(training, most or map(len, training), strict=True):
+    for pairs, part in zip(training, take or [slice(None)] * len(folders), strict=True):
         fresh = [pair for pair in pairs if _key(pair[0]) not in seen]
         seen.update(_key(text) for text, _ in fresh)
-        train += islice(lessons(fresh, recaser, draw), limit)
+        train += islice(lessons(fresh, recaser, draw), part.start, part.stop)
     write_splits({"train": train}, destination)
     for corpus, splits in zip(corpora, held_out, strict=True):
         records = {
@@ -108,11 +110,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="the first wins where they overlap")
     parser.add_argument("destination", type=Path, help="the folder for train.jsonl")
-    parser.add_argument("--most", type=int, nargs="+", help="training pairs from each corpus")
+    parser.add_argument(
+        "--take",
+        type=lambda text: slice(*map(int, text.split(":", 1))),
+        nargs="+",
+        metavar="FROM:TO",
+        help="which of each corpus's shuffled training pairs (all)",
+    )
     parser.add_argument("--bart", default=BART_BASE, help="its vocabulary helps to tell names")
     arguments = parser.parse_args()
-    if arguments.most and len(arguments.most) != len(arguments.folders):
-        parser.error("--most needs one number for each corpus")
+    if arguments.take and len(arguments.take) != len(arguments.folders):
+        parser.error("--take needs one range for each corpus")
     return run_command("headlines", lambda: convert(**vars(arguments)))
 
 

@@ -94,24 +94,20 @@ headlines() {
   else
     TEST=$WORK/records/test.jsonl
     mkdir -p "$OUT"
-    cp "$WORK/lr_lstm/test-frequent.log" "$OUT/lr-lstm-frequent.log"
     cp "$WORK/lr_lstm/test.log" "$OUT/lr-lstm.log"
     cp "$WORK/lr_lstm_copy/test.log" "$OUT/lr-lstm-copy.log"
   fi
   plain=$(trained_bart plain-bart "${PLAIN_BART:-}" --max-guides 0)
   guided=$(trained_bart guided-bart "${GUIDED_BART:-}")
-  headline_system plain-bart "$plain" $BART_DECODING $INT8 --source-entities 0
-  headline_system guided-bart "$guided" $BART_DECODING $INT8 --source-entities 1
-  headline_system lr-lstm-frequent "$WORK/lr_lstm/checkpoint_last.pt" "${lstm[@]}" \
-    --entity-selector frequent
+  headline_system plain-bart "$plain" --beam 4 $BART_DECODING $INT8 --source-entities 0
+  headline_system guided-bart "$guided" --beam 4 $BART_DECODING $INT8 --source-entities 1
   headline_system lr-lstm "$WORK/lr_lstm/checkpoint_last.pt" "${lstm[@]}"
   headline_system lr-lstm-copy "$WORK/lr_lstm_copy/checkpoint_last.pt" "${lstm[@]}" $COPY_DECODING
   baselines global "$WORK/records/train.jsonl" "$2" words "$(budget 3000 600000)" \
     --max-len-b 30 --no-repeat-ngram-size 1
 }
 
-COPY_DECODING="--lenpen 1"
-BART_DECODING="--beam 4"
+COPY_DECODING="--lenpen 1.25"
 case $NAME in
   psystory | wikihow) "$NAME" ;;
   gigaword) headlines "$CORPUS" 8 ;;

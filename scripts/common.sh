@@ -6,6 +6,7 @@ export PATH="${VENV:-$ROOT/.venv}/bin:$PATH"
 export PYTHONPATH="$ROOT${PYTHONPATH:+:$PYTHONPATH}" # for `python -m preprocess...`
 PLUGIN=$(procsumm user-dir)
 INT8=${INT8:+--cpu-int8} # set INT8=1 on a processor without bf16
+BART_DECODING="--lenpen 1.3 --no-repeat-ngram-size 3 --max-len-b 40" # of headlines; chosen on valid
 
 # logged LOG COMMAND...
 logged() { python "$ROOT/scripts/run_logged.py" "$@"; }

@@ -4,14 +4,16 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 CORPORA=${1:?name the folder that holds gigaword-cased, gigaword and news}
 WORK=${WORK:-$ROOT/runs/headlines}
 TASK=entity_guided_summ
-GUIDED=("$WORK/data" --task $TASK --arch guided_bart --criterion weighted_lr --label-smoothing 0.1
-  --valid-subset train --lr 7e-4 $INT8)
+GUIDED=(--task $TASK --arch guided_bart --criterion weighted_lr --label-smoothing 0.1
+  --valid-subset train $INT8)
 
-if [[ ! -d $WORK/data ]]; then
-  python -m preprocess.headlines "$CORPORA"/{gigaword-cased,gigaword,news} "$WORK/records" \
-    --most 2000 17000 7000
-  procsumm prepare --task $TASK --train "$WORK/records/train.jsonl" --destdir "$WORK/data"
-fi
+# prepare_mix FOLDER RANGE RANGE RANGE: leaves FOLDER/records and FOLDER/data, unless it did before.
+prepare_mix() {
+  [[ -d $1/data ]] && return
+  python -m preprocess.headlines "$CORPORA"/{gigaword-cased,gigaword,news} "$1/records" \
+    --take "${@:2}"
+  procsumm prepare --task $TASK --train "$1/records/train.jsonl" --destdir "$1/data"
+}
 
 # prepare_held_out NAME PREPARE-ARGUMENT...: WORK/NAME, unless that is done.
 prepare_held_out() {
@@ -23,3 +25,5 @@ prepare_cased() {
   local records=$WORK/records/gigaword-cased
   prepare_held_out gigaword-cased --valid "$records/valid.jsonl" --test "$records/test.jsonl"
 }
+
+prepare_mix "$WORK" 0:2000 0:17000 0:7000

@@ -20,5 +20,4 @@ score() {
   procsumm score --hyp "$OUT/$1.log" --ref "$WORK/data/test.jsonl"
 }
 score test
-score test-frequent --entity-selector frequent
 score test-oracle --oracle-entities

@@ -73,14 +73,9 @@ class EntitySelector:
         return [(1 + math.tanh(logit / 2)) / 2 for logit in sums]
 
     def __call__(
-        self, text: str, entities: Sequence[Entity], *, threshold: float, at_least: int = 0
+        self, text: str, entities: Sequence[Entity], *, threshold: float
     ) -> tuple[Entity, ...]:
         """Those that reach `threshold`, likeliest first."""
-        ranked = sorted(
-            zip(self.probabilities(text, entities), entities, strict=True), key=lambda p: -p[0]
-        )
-        return tuple(
-            entity
-            for n, (chance, entity) in enumerate(ranked)
-            if chance >= threshold or n < at_least
-        )
+        chances = dict(zip(entities, self.probabilities(text, entities), strict=True))
+        likely = (entity for entity in entities if chances[entity] >= threshold)
+        return tuple(sorted(likely, key=lambda entity: -chances[entity]))

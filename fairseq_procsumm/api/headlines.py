@@ -12,11 +12,10 @@ from fairseq_procsumm.annotation.named_entities import AUTO, EntityFinder
 from fairseq_procsumm.api.ranking import search_options, summary_fields
 from fairseq_procsumm.devices import chosen_device
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.evaluation.doubts import Source
+from fairseq_procsumm.evaluation.news_doubts import NewsSource
 from fairseq_procsumm.models.guided_bart import GuidedBart
 from fairseq_procsumm.models.lr_lstm import LrLstm
 from fairseq_procsumm.models.model_files import ModelFile
-from fairseq_procsumm.names import LEARNED_SELECTOR
 from fairseq_procsumm.pretrained import HEADLINER
 from fairseq_procsumm.records import Article, Entity
 from fairseq_procsumm.tasks.cpu_precision import suits_int8
@@ -55,7 +54,7 @@ class HeadlineWriter:
         bart: str | None = None,
         exact: bool = False,
         ner_model: str | None = None,
-        entity_selector: str | PathLike[str] = LEARNED_SELECTOR,
+        entity_selector: str | PathLike[str] | None = None,
         decoding: Mapping[str, Any] | None = None,
     ) -> "HeadlineWriter":
         """Takes the options of `procsumm headline`. The default model is the shipped one.
@@ -69,7 +68,7 @@ class HeadlineWriter:
         cfg = EntityGuidedConfig(
             all_entities=True,
             source_entities=1,  # a second guess is wrong too often to force
-            entity_selector=str(entity_selector),
+            entity_selector=str(entity_selector) if entity_selector else None,
             cpu_int8=not exact and suits_int8(device),
         )
         loaded: Model
@@ -133,7 +132,7 @@ class HeadlineWriter:
 
     def _with_best(self, article: Article, headlines: list[str]) -> Article:
         entities = " ".join(each.text for each in article.entities or ())
-        source = Source(article.text, entities) if self._check else None
+        source = NewsSource(article.text, entities) if self._check else None
 
         def doubts(headline: str) -> tuple[str, ...]:
             # Cutting a headline could cut an entity, so a long one is only marked.

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--entity-selector",
         metavar="NAME",
-        help="chooses among those found: learned (the default), frequent, or a selector's file",
+        help="chooses among those found: learned, frequent, or a selector's file",
     )
     add_model_arguments(parser)
 

@@ -98,7 +98,10 @@ class Source:
     def _repeats_itself(self, summary: str) -> bool:
         """A word comes twice, and not because the source puts it so."""
         stems = _stems(summary)
-        again = (stems[stems.index(s) : end + 1] for end, s in enumerate(stems) if s in stems[:end])
+        ends = (
+            n for n, s in enumerate(stems) if s in stems[:n] and s != "s"
+        )  # "Iraq's U.S. envoy"
+        again = (stems[stems.index(stems[end]) : end + 1] for end in ends)
         is_doubled = any(f" {' '.join(run)} " not in self._stem_line for run in again)
         return is_doubled or bool(_STRAY_STOP.search(summary) and ".." not in self._text)
 

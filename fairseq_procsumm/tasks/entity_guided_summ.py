@@ -35,9 +35,6 @@ logger = logging.getLogger(__name__)
 
 Model = LrLstm | GuidedBart
 
-# Chosen on valid. The better a model chooses by itself, the surer the selector must be.
-_BART_THRESHOLD, _LSTM_THRESHOLD = 0.8, 0.6
-
 
 @dataclass
 class EntityGuidedConfig(CpuPrecisionConfig, SummarizationConfig):
@@ -48,19 +45,15 @@ class EntityGuidedConfig(CpuPrecisionConfig, SummarizationConfig):
             "0 uses none"
         },
     )
-    entity_selector: str = field(
-        default=LEARNED_SELECTOR,
-        metadata={
-            "help": f"what chooses among the text's entities: {LEARNED_SELECTOR}, a selector's "
-            f"file, or {FREQUENCY_RULE}, which takes the most frequent first, as the paper does"
-        },
-    )
-    entity_threshold: Optional[float] = field(
+    entity_selector: Optional[str] = field(
         default=None,
         metadata={
-            "help": "how likely a learned selector must find an entity; by default "
-            f"{_BART_THRESHOLD} for guided_bart and {_LSTM_THRESHOLD} for lr_lstm"
+            "help": f"what chooses among the text's entities: {FREQUENCY_RULE}, the paper's rule "
+            f"and its model's default; {LEARNED_SELECTOR}, the others'; or a selector's file"
         },
+    )
+    entity_threshold: float = field(
+        default=0.8, metadata={"help": "how likely a learned selector must find an entity"}
     )
     oracle_entities: bool = field(
         default=False,
@@ -190,16 +183,13 @@ class EntityGuidedTask(SummarizationTask):
 
     @cached_property
     def _select(self) -> Callable[[str, Entities], Entities] | None:
-        name, batcher, threshold = self.cfg.entity_selector, self.batcher, self.cfg.entity_threshold
+        # The paper's model has seen [MID] only in headlines without names, so it needs an entity.
+        is_papers = isinstance(self.batcher, ArticleBatcher) and not self.batcher.hide_entities
+        name = self.cfg.entity_selector or (FREQUENCY_RULE if is_papers else LEARNED_SELECTOR)
         if name == FREQUENCY_RULE:
             return None
-        is_bart = isinstance(batcher, GuidedBatcher)
-        if threshold is None:
-            threshold = _BART_THRESHOLD if is_bart else _LSTM_THRESHOLD
-        # The paper's model has seen [MID] only in headlines without names.
-        needs_one = isinstance(batcher, ArticleBatcher) and not batcher.hide_entities
         selector = EntitySelector.load(SHIPPED if name == LEARNED_SELECTOR else Path(name))
-        return partial(selector, threshold=threshold, at_least=int(needs_one))
+        return partial(selector, threshold=self.cfg.entity_threshold)
 
     def rows_of(self, articles: list[Article]) -> list[ArticleRow]:
         """As `procsumm prepare` would store them."""

@@ -16,7 +16,7 @@ def test_probabilities_and_choices():
     assert SELECTOR.probabilities(TEXT, ENTITIES) == pytest.approx([1 / 4, 4 / 5])
     assert SELECTOR(TEXT, ENTITIES, threshold=0.2) == ENTITIES[::-1]
     assert SELECTOR(TEXT, ENTITIES, threshold=0.9) == ()
-    assert SELECTOR(TEXT, ENTITIES, threshold=0.9, at_least=1) == ENTITIES[1:]
+    assert SELECTOR(TEXT, ENTITIES, threshold=0.5) == ENTITIES[1:]
 
 
 def test_case_and_tokenization_change_no_feature():

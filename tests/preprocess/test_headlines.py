@@ -27,7 +27,10 @@ def test_detokenizing(tokenized, plain):
 def test_masked_numbers_agree_on_both_sides():
     text, headline = unmasked("## of #.# ships", "#.# ships", random.Random(0))
     assert re.fullmatch(r"\d\d of \d\.\d ships", text) and text.endswith(headline)
-    assert unmasked("## ships", "### ships", random.Random(0)) is None
+    text, headline = unmasked("# goals made it #-#", "it is #-#", random.Random(0))
+    assert text[-3:] == headline[-3:]
+    for unpaired in ("### ships", "## ships"):
+        assert unmasked("## of ## ships", unpaired, random.Random(0)) is None
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,6 @@ def test_no_corpus_trains_on_anothers_held_out_text(bart, tmp_path):
     cased = corpus("cased", train=[(TEXT, "OSLO PORT TO CLOSE.")], valid=[held], test=[held])
     lowered = [("rain hit ## towns .", "rain hits towns"), ("ships left .", "an invented line")]
     folders = [cased, corpus("lowered", train=lowered, valid=other, test=other)]
-    convert(folders, tmp_path / "out", most=None, bart=str(bart))
+    convert(folders, tmp_path / "out", bart=str(bart))
     (only,) = read_records(tmp_path / "out" / "train.jsonl", Article)
     assert (only.summary, [each.text for each in only.entities]) == ("Oslo port to close", ["Oslo"])
