@@ -25,7 +25,7 @@ def main(log: Path, command: list[str]) -> int:
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e9
     minutes = (time.monotonic() - started) / 60
-    print(f"{command[0]} took {minutes:.1f} minutes and peaked at {peak:.2f} GB", file=sys.stderr)
+    print(f"{command[0]} took {minutes:.2f} minutes and peaked at {peak:.2f} GB", file=sys.stderr)
     return 0
 
 

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import sentencepiece
@@ -65,7 +65,7 @@ class BartTokenizer(Tokenizer):
 
     @classmethod
     def from_pretrained(cls, model: str) -> "BartTokenizer":
-        return cls(hub.model_file(model, cls.file_name).read_bytes())
+        return _parsed(hub.model_file(model, cls.file_name).read_bytes())
 
     def encode_raw(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -76,6 +76,9 @@ class BartTokenizer(Tokenizer):
     def piece_texts(self) -> list[str]:
         pieces = [[piece] for piece in range(len(self.pieces))]
         return self._tokenizer.decode_batch(pieces, skip_special_tokens=False)
+
+
+_parsed = lru_cache(maxsize=1)(BartTokenizer)  # a model and its dictionary both ask
 
 
 class SentencePieceTokenizer(Tokenizer):
