@@ -26,9 +26,9 @@ procedure() {
 
 headlines() {
   for count in 1000 10000; do
-    echo "$count headlines with an entity" >&2
+    echo "$count headlines with an entity, greedily" >&2
     lines headlines $count >"$OUT/news.txt"
-    logged "$OUT/log" procsumm headline --input "$OUT/news.txt" --entity Oslo
+    logged "$OUT/log" procsumm headline --input "$OUT/news.txt" --entity Oslo --beam 1
   done
 }
 

@@ -25,8 +25,9 @@ stage-train() {
 
 # score NAME DATA SCORING-ARGUMENT...: the model's own entities, and then the reference's.
 score() {
-  local oracle
-  for oracle in "" --oracle-entities; do
+  local oracle kinds=("" --oracle-entities)
+  [[ $1 == gigaword-cased ]] && kinds=(--oracle-entities)
+  for oracle in "${kinds[@]}"; do
     generate "$MODEL/test-$1$oracle.log" "$2" --task $TASK --path "$MODEL/checkpoint_last.pt" \
       --batch-size 64 --beam 4 $BART_DECODING --source-entities 1 $oracle $INT8
     procsumm score --hyp "$MODEL/test-$1$oracle.log" --ref "$2/test.jsonl" "${@:3}"
@@ -36,6 +37,10 @@ score() {
 # DUC names that corpus's folder, if you have it.
 stage-score() {
   local gigaword=${GIGAWORD_WORK:-$ROOT/runs/gigaword}
+  local cased=$WORK/records/gigaword-cased/test.jsonl
+  keep "$MODEL/test.txt" procsumm headline --model "$WORK/guided-bart.safetensors" --input "$cased" \
+    --format json
+  procsumm score --hyp "$MODEL/test.txt" --ref "$cased"
   prepare_cased
   score gigaword-cased "$WORK/gigaword-cased"
   prepare_held_out news --test "$WORK/records/news/test.jsonl"

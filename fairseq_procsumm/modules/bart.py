@@ -151,7 +151,8 @@ class BartDecoder(_Stack):
         packing = Packing(present)
         packed = self.embed(packing.pack(tokens), packing.positions())
         for layer, memory in zip(self.layers, memories, strict=True):
-            own = PaddedRows.of(*layer.self_attn.keys_values(packed), packing).causal()
+            keys, values = layer.self_attn.keys_values(packed)
+            own = PaddedRows.of(keys, values, packing).causal()
             packed = layer(packed, packing, own, memory)
         return packed
 

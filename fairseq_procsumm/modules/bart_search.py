@@ -59,6 +59,7 @@ class BartReader:
         packed = self._decoder.embed(packing.pack(tokens), positions)
         layers = zip(self._decoder.layers, self._pasts, self._memories, strict=True)
         for layer, past, memory in layers:
-            own = past.extended(*layer.self_attn.keys_values(packed), packing, mask[:, None])
+            keys, values = layer.self_attn.keys_values(packed)
+            own = past.extended(keys, values, packing, mask[:, None])
             packed = layer(packed, packing, own, memory)
         return packed
