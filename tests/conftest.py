@@ -115,4 +115,4 @@ def trained_lstm(tmp_path_factory, lstm):
 def guided_bart(tmp_path_factory, lstm, bart):
     flags = f"--arch guided_bart --bart {bart} --fine-tune full --criterion weighted_lr"
     system = lstm.with_flags(f"{flags} --cpu-bf16 never --lr 5e-3 --batch-size 12")
-    return system.trained(tmp_path_factory.mktemp("guided"), 100)
+    return system.trained(tmp_path_factory.mktemp("guided"), 160)
