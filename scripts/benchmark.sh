@@ -39,7 +39,7 @@ psystory() {
   TEST=$WORK/records/test.jsonl
   system plain-bart "$WORK/ablations/plain-bart/test.log"
   system esgs "$WORK/ablations/esgs/test.log"
-  baselines global "$WORK/records/train.jsonl" 3 sentences "$(budget 400 2000)" \
+  baselines global "$WORK/records/train.jsonl" 3 sentences "$(budget 250 2000)" \
     --min-len 13 --max-len-b 60 --no-repeat-ngram-size 3
 }
 
