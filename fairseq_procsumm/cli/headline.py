@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from fairseq_procsumm.cli.model_options import add_model_arguments, given_options
+from fairseq_procsumm.cli.start_up import lasting_objects
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.files import STANDARD_INPUT
 from fairseq_procsumm.records import Article, json_line
@@ -49,7 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
     articles = read_news(path or STANDARD_INPUT) if arguments.text is None else iter([one])
     articles = chain(list(islice(articles, 1)), articles)
 
-    from fairseq_procsumm import HeadlineWriter
+    with lasting_objects():
+        from fairseq_procsumm import HeadlineWriter
 
     writer = HeadlineWriter.load(**given_options(arguments, "ner_model", "entity_selector"))
     written = writer.stream(articles, arguments.entity)

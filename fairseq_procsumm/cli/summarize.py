@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_procsumm.cli.model_options import add_model_arguments, given_options
+from fairseq_procsumm.cli.start_up import lasting_objects
 from fairseq_procsumm.cli.tracker_options import TRACKER_OPTIONS, add_tracker_arguments
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.names import GLOBAL_VIEW, STEP_VIEW
@@ -46,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     documents, failures = _read(arguments)
     if documents:
-        from fairseq_procsumm import ProcedureSummarizer
+        with lasting_objects():
+            from fairseq_procsumm import ProcedureSummarizer
 
         summarizer = ProcedureSummarizer.load(**given_options(arguments, "view", *TRACKER_OPTIONS))
         total = sum(document.steps for document in documents)
@@ -93,11 +95,12 @@ def _read(arguments: argparse.Namespace) -> tuple[list["Document"], list[str]]:
 def _formatted(
     done: Summarized, arguments: argparse.Namespace, by_step: bool, files: int
 ) -> Iterator[str]:
-    from fairseq_procsumm.documents.page import page
     from fairseq_procsumm.documents.writing import markdown, outline
     from fairseq_procsumm.text import printable
 
     if arguments.format == "html":
+        from fairseq_procsumm.documents.page import page
+
         yield page([each for _, procedures in done for each in procedures], by_step=by_step)
         return
     is_terminal = arguments.output is None and sys.stdout.isatty()

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fairseq_procsumm.evaluation import breakdowns, reports
 from fairseq_procsumm.evaluation.content import Mentions, guiding_entities
 from fairseq_procsumm.evaluation.measure import Measure
-from fairseq_procsumm.evaluation.rouge import ROUGE_NAMES
+from fairseq_procsumm.evaluation.presets import ROUGE_NAMES
 from fairseq_procsumm.evaluation.scoring import Evaluation
 
 _EXAMPLES = 20

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+ROUGE_NAMES = ("rouge1", "rouge2", "rougeL")
+
 
 @dataclass(frozen=True, kw_only=True)
 class RougeOptions:

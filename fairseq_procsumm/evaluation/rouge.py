@@ -7,10 +7,9 @@ from nltk.stem.porter import PorterStemmer
 from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.scoring import Score, fmeasure
 
-from fairseq_procsumm.evaluation.presets import RougeOptions
+from fairseq_procsumm.evaluation.presets import ROUGE_NAMES, RougeOptions
 from fairseq_procsumm.evaluation.words import normalized, sentences, smart_stopwords, words
 
-ROUGE_NAMES = ("rouge1", "rouge2", "rougeL")
 SUMMARY_LEVEL = "rougeLsum"
 
 _porter = lru_cache(maxsize=1 << 16)(PorterStemmer().stem)

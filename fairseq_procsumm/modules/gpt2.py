@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,6 +13,7 @@ from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.modules.bart import empty_embedding
 from fairseq_procsumm.modules.low_rank import LowRankLinear
 from fairseq_procsumm.modules.packing import Packing
+from fairseq_procsumm.modules.weight_files import mapped_weights
 
 # (2, rows, heads, positions, head width): one layer's keys and values.
 KeysValues = Tensor
@@ -78,7 +78,8 @@ class Gpt2(nn.Module):
             config = json.loads(config_path.read_text(encoding="utf-8"))
             if config.get("model_type") != "gpt2":
                 raise ValueError("its config.json is not that of a GPT-2")
-            stored = {k.removeprefix("transformer."): v for k, v in load_file(weights_path).items()}
+            stored = mapped_weights(weights_path)
+            stored = {k.removeprefix("transformer."): v for k, v in stored.items()}
             with torch.device("meta"):
                 model = cls(config)
             weights = {name: stored[name].float() for name in model.state_dict()}

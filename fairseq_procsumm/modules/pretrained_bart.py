@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from fairseq_procsumm import hub
 from fairseq_procsumm.errors import InputError
 from fairseq_procsumm.modules.bart import BartDecoder, BartEncoder, StackShape, empty_embedding
 from fairseq_procsumm.modules.low_rank import low_rank_layers
+from fairseq_procsumm.modules.weight_files import mapped_weights
 
 # A file keeps the tied embedding under any one of these names.
 _WORD_NAMES = ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head")
@@ -33,7 +33,8 @@ def load_bart(name: str, *, low_rank: int | None, dropout: float = 0.0) -> Pretr
         config = json.loads(config_path.read_text(encoding="utf-8"))
         if (config.get("model_type"), config.get("activation_function")) != ("bart", "gelu"):
             raise ValueError("its config.json is not that of a BART with GELU")
-        weights = {k.removeprefix("model."): v.float() for k, v in load_file(weights_path).items()}
+        stored = mapped_weights(weights_path)
+        weights = {k.removeprefix("model."): v.float() for k, v in stored.items()}
         encoder, decoder = _assemble(config, weights, dropout)
     except (ValueError, KeyError, RuntimeError, SafetensorError) as error:
         raise InputError(f"cannot load {name} as BART: {error}") from None

@@ -17,7 +17,7 @@ from fairseq_procsumm.data.dictionary import TextDictionary
 from fairseq_procsumm.data.prepared import PreparedFolder
 from fairseq_procsumm.data.typed_lines import TypedLines
 from fairseq_procsumm.errors import InputError
-from fairseq_procsumm.evaluation.rouge import ROUGE_NAMES, Rouge
+from fairseq_procsumm.evaluation.presets import ROUGE_NAMES
 
 
 @dataclass
@@ -103,6 +103,8 @@ class SummarizationTask(FairseqTask):
                 log_average(logging_outputs, name, per="rouge_count", scale=100.0)
 
     def _rouge_totals(self, sample: dict[str, Any], model: Any) -> dict[str, float]:
+        from fairseq_procsumm.evaluation.rouge import Rouge  # slow to import
+
         totals = dict.fromkeys((*ROUGE_NAMES, "rouge_count"), 0.0)
         if sample["target"] is None:
             return totals
