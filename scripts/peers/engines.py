@@ -70,12 +70,14 @@ def _stock_search(checkpoint: Path, data: Path, **search: Any) -> tuple[Any, Cal
     )
     models[0].prepare_for_inference_(cfg)
     generator = task.build_generator(models, GenerationConfig(beam=BEAM, **search))
+    # Otherwise constraints that are unmet at the length limit fail an assertion.
+    generator.search.stop_on_max_len = True
 
     def best(rows: list[list[int]], **options: Any) -> list[list[int]]:
         tokens = collate_tokens(list(map(torch.tensor, rows)), pad_idx=1, left_pad=True)
         sources = {"src_tokens": tokens, "src_lengths": torch.tensor(list(map(len, rows)))}
         found = task.inference_step(generator, models, {"net_input": sources}, **options)
-        return [ranked[0]["tokens"].tolist() for ranked in found]
+        return [ranked[0]["tokens"].tolist() if ranked else [] for ranked in found]
 
     return task.source_dictionary, best
 
