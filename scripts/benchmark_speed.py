@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -75,6 +75,10 @@ def _time(records: list[Any]) -> Timing:
     return Timing(rate, statistics.mean(len(each.split()) for each in outputs), peak)
 
 
+def _by_engine(names: Iterable[str], rounds: list[list[Timing]]) -> dict[str, list[Timing]]:
+    return dict(zip(names, map(list, zip(*rounds, strict=True)), strict=True))
+
+
 def race(
     makers: dict[str, Any], work: Path, rounds: Sequence[list[Any]]
 ) -> dict[str, list[Timing]]:
@@ -86,7 +90,7 @@ def race(
         timings = [
             [p.submit(_time, each).result() for p in processes.values()] for each in rounds[1:]
         ]
-    return dict(zip(makers, map(list, zip(*timings, strict=True)), strict=True))
+    return _by_engine(makers, timings)
 
 
 def report(title: str, timings: dict[str, list[Timing]]) -> None:
@@ -140,7 +144,7 @@ def compare_procedures(path: Path, work: Path, *, rounds: int, size: int) -> Non
         "`procsumm summarize`": ["procsumm", "summarize", "--device", "cpu", str(document)],
     }
     timings = [[_cold(command) for command in commands.values()] for _ in range(rounds)]
-    report("Cold starts", dict(zip(commands, map(list, zip(*timings, strict=True)), strict=True)))
+    report("Cold starts", _by_engine(commands, timings))
 
 
 def _guided(path: Path, entities: int, *, rounds: int, size: int) -> list[list[Article]]:
@@ -154,22 +158,24 @@ def _guided(path: Path, entities: int, *, rounds: int, size: int) -> list[list[A
 
 
 def compare_training(data: Path, flags: list[str], *, rounds: int) -> None:
-    """Both systems meet the same batches, and a round is four updates."""
+    """In a round both systems meet the same batches: two to warm up, and eight that count."""
     plugin = subprocess.check_output(["procsumm", "user-dir"], text=True).strip()
     command = ["fairseq-train", str(data), "--user-dir", plugin, *flags]
     command += (
         "--task procedural_summarization --arch esgs_bart --criterion ce_kl_bow --optimizer adam "
         "--lr 5e-4 --batch-size 16 --cpu --num-workers 0 --no-save --disable-validation "
-        f"--log-format json --log-interval 4 --max-update {4 * (rounds + 1)}"
+        "--log-format json --log-interval 2 --max-update 10"
     ).split()
 
-    def timings(*more: str) -> list[Timing]:
+    def timing(*more: str) -> Timing:
         log = subprocess.check_output([*command, *more], text=True, stderr=subprocess.STDOUT)
-        lines = map(json.loads, re.findall(r"\| train_inner \| (.*)", log)[1:])
-        # `ups` has too few digits.
-        return [Timing(float(n["wps"]) / float(n["wpb"]) * float(n["bsz"])) for n in lines]
+        lines = list(map(json.loads, re.findall(r"\| train_inner \| (.*)", log)[1:]))
+        seconds = sum(float(n["wpb"]) / float(n["wps"]) for n in lines)  # `ups` has too few digits
+        return Timing(sum(float(n["bsz"]) for n in lines) / seconds)
 
-    report("Training steps", {"plain BART": timings("--plain-bart"), "ESGS": timings()})
+    systems = {"plain BART": ["--plain-bart"], "ESGS": []}
+    timings = [[timing(*own, f"--seed={n + 1}") for own in systems.values()] for n in range(rounds)]
+    report("Training steps", _by_engine(systems, timings))
 
 
 def main() -> None:

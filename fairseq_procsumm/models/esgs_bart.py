@@ -38,7 +38,10 @@ class BagOfWords(nn.Module):
         nn.init.normal_(self.projection.weight, std=1e-3)
 
     def forward(self, entities: Tensor, embeddings: Tensor) -> Tensor:
-        return nn.functional.linear(self.projection(entities), embeddings, self.bias)
+        queries = self.projection(entities).to(embeddings.dtype)
+        # For so few rows, converting the table to bf16 costs more than the product.
+        with torch.autocast("cpu", enabled=False):
+            return nn.functional.linear(queries, embeddings, self.bias)
 
 
 @register_model("esgs_bart", dataclass=EsgsConfig)
