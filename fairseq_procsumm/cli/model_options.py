@@ -17,7 +17,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add("--bart", metavar="MODEL", help="hub name or folder of the model's base model")
     add("--beam", type=_positive, metavar="N", help="beam size (4)")
     add("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
-    add("--exact", action="store_true", help="on a CPU, run BART in fp32 and not in int8; slower")
+    add("--exact", action="store_true", help="on a CPU, summarize in fp32 and not in int8; slower")
     add(
         "--no-check",
         dest="check",

@@ -17,7 +17,7 @@ class Reader(Protocol):
     """A decoder that has read the hypotheses so far."""
 
     def logits(self) -> Tensor:
-        """(open hypotheses, vocabulary), article by article."""
+        """(open hypotheses, vocabulary), article by article. The search writes over it."""
 
     def advance(self, articles: Tensor, parents: Tensor, tokens: Tensor) -> None:
         """Keep these articles; in each, let hypothesis `parents[n]` go on with `tokens[n]`.
@@ -96,9 +96,9 @@ def search_half(beams: Beams, reader: Reader, rules: Rules, options: SearchOptio
     articles = torch.arange(len(beams.total), device=beams.total.device)
     ended = beams.total.isinf()
     while len(articles):
-        logits = reader.logits().float()
+        logits = reader.logits().float().contiguous()
         logits = logits if options.temperature == 1 else logits / options.temperature
-        lprobs = logits.log_softmax(-1).nan_to_num_(nan=-1e9, neginf=-1e9)
+        lprobs = torch.log_softmax(logits, -1, out=logits).nan_to_num_(nan=-1e9, neginf=-1e9)
         candidates = _candidates(beams, lprobs, ended, articles, rules, options)
         if rules.opens_with_entity is not None and beams.tokens.size(-1) == 1:
             is_early = rules.opens_with_entity[:, None, None] & (candidates.marks != 1)
@@ -147,7 +147,8 @@ def _candidates(
     after_entity = (last_marks[is_open] != UNMARKED).nonzero()[:, 0]
     # In place, since nothing else here is as large as the vocabulary.
     lprobs += rules.forbidden[owners] if rules.forbidden.stride(0) else rules.forbidden[0]
-    lprobs[after_entity] += rules.forbidden_after_entity[owners[after_entity]]
+    if rules.forbidden_after_entity is not rules.forbidden:
+        lprobs.index_add_(0, after_entity, rules.forbidden_after_entity[owners[after_entity]])
     lprobs.scatter_(-1, banned[is_open], -torch.inf)
     scores, tokens = map(spread, likeliest(lprobs, options.beam))
     has_room = beams.length + progress.owed < rules.max_length[articles, None]

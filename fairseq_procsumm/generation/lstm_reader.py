@@ -21,10 +21,8 @@ class LstmReader:
             self._read(tokens)
 
     def logits(self) -> Tensor:
-        state = DecoderState(*(part[self._open] for part in self._state))
-        features = self._decoder.features(state.hidden, state.context)
-        sources = self._sources[self._articles[self._open[0]]]
-        return self._model.logits(features, state.attention, sources)
+        features = self._decoder.features(self._latest.hidden, self._latest.context)
+        return self._model.logits(features, self._latest.attention, self._sources[self._owners])
 
     def advance(self, articles: Tensor, parents: Tensor, tokens: Tensor) -> None:
         self._articles = self._articles[articles]
@@ -33,8 +31,9 @@ class LstmReader:
 
     def _read(self, tokens: Tensor) -> None:
         self._open = tokens.ne(PAD).nonzero(as_tuple=True)
-        state = DecoderState(*(part[self._open][:, None] for part in self._state))
-        attended = self._attended.select(self._articles[self._open[0]])
-        state = self._decoder.step(self._model.embed(tokens[self._open][:, None]), state, attended)
-        for whole, part in zip(self._state, state, strict=True):
-            whole[self._open] = part[:, 0]
+        self._owners = self._articles[self._open[0]]
+        before = DecoderState(*(part[self._open] for part in self._state))
+        embedded = self._model.embed(tokens[self._open])
+        self._latest = self._decoder.shared_step(embedded, before, self._attended, self._owners)
+        for whole, part in zip(self._state, self._latest, strict=True):
+            whole[self._open] = part

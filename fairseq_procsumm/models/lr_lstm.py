@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from fairseq_procsumm.data.article_batches import HalfBatch, TeacherBatch
 from fairseq_procsumm.data.tokenizers import PAD
 from fairseq_procsumm.models.checkpointed import CheckpointedModel
+from fairseq_procsumm.modules.int8 import Int8Matrix
 from fairseq_procsumm.modules.recurrent import AttentiveDecoder, BiLstm
 
 
@@ -64,6 +65,8 @@ class HalfLogits(NamedTuple):
 
 @register_model("lr_lstm", dataclass=LrLstmConfig)
 class LrLstm(CheckpointedModel):
+    int8: Int8Matrix | None = None  # stands in for the output projection
+
     def __init__(self, cfg: LrLstmConfig, *, words: int, entities: int, vocabulary: str) -> None:
         super().__init__({"model": "lr_lstm", "vocabulary": vocabulary})
         self.cfg = cfg
@@ -94,13 +97,20 @@ class LrLstm(CheckpointedModel):
         vocabulary = f"{tokenizer.fingerprint}-{table.fingerprint}"
         return cls(cfg, words=len(tokenizer.pieces), entities=len(table), vocabulary=vocabulary)
 
+    def switch_to_int8(self, *, is_final: bool) -> None:
+        if is_final:  # none of its weights is frozen in training
+            self.int8 = self.int8 or Int8Matrix(self.words.weight, is_final=True)
+
     def embed(self, tokens: Tensor) -> Tensor:
         # The rows are small for the tied output layer's sake; inputs need unit scale.
         return self.dropout(self.words(tokens) * self.words.embedding_dim**0.5)
 
     def logits(self, features: Tensor, attention: Tensor, src_tokens: Tensor) -> Tensor:
         """attention: (..., tokens), over `src_tokens`."""
-        logits = nn.functional.linear(features, self.words.weight, self.output_bias)
+        if self.int8 is None:
+            logits = nn.functional.linear(features, self.words.weight, self.output_bias)
+        else:
+            logits = self.int8(features, self.output_bias)
         if self.copy_gate is None:
             return logits
         copying = self.copy_gate(features).float().sigmoid()

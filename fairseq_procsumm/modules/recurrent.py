@@ -5,14 +5,21 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from fairseq_procsumm.modules.int8 import Int8Linear
+from fairseq_procsumm.modules.int8_lstm import Int8Lstm, Int8LstmCell
+
 
 class BiLstm(nn.Module):
     """Two plain LSTMs: on a CPU they run fused, which packed sequences do not."""
 
     def __init__(self, input_dim: int, hidden_dim: int) -> None:
         super().__init__()
-        self.forwards = nn.LSTM(input_dim, hidden_dim, batch_first=True)
-        self.backwards = nn.LSTM(input_dim, hidden_dim, batch_first=True)
+        self.forwards: nn.Module = nn.LSTM(input_dim, hidden_dim, batch_first=True)
+        self.backwards: nn.Module = nn.LSTM(input_dim, hidden_dim, batch_first=True)
+
+    def switch_to_int8(self, *, is_final: bool) -> None:
+        if is_final and isinstance(self.forwards, nn.LSTM):
+            self.forwards, self.backwards = Int8Lstm(self.forwards), Int8Lstm(self.backwards)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Each token's state (Eq. 3), and both directions' final states (Eq. 4).
@@ -65,12 +72,18 @@ class AttentiveDecoder(nn.Module):
     ) -> None:
         super().__init__()
         self.start = nn.Linear(start_dim, 2 * hidden_dim)
-        self.cell = nn.LSTMCell(embed_dim + memory_dim, hidden_dim)
+        self.cell: nn.Module = nn.LSTMCell(embed_dim + memory_dim, hidden_dim)
         self.key = nn.Linear(memory_dim, attention_dim)
         self.query = nn.Linear(hidden_dim, attention_dim, bias=False)
         self.energy = nn.Linear(attention_dim, 1, bias=False)
         self.readout = nn.Linear(hidden_dim + memory_dim, embed_dim)
         self.dropout = nn.Dropout(dropout)
+
+    def switch_to_int8(self, *, is_final: bool) -> None:
+        if is_final and isinstance(self.cell, nn.LSTMCell):
+            self.cell = Int8LstmCell(self.cell)
+            for name in ("start", "key", "query", "readout"):
+                setattr(self, name, Int8Linear(getattr(self, name)))
 
     def begin(
         self, memory: Tensor, padding: Tensor, start: Tensor
@@ -93,6 +106,25 @@ class AttentiveDecoder(nn.Module):
         energies = 2 * self.energy(mixed).squeeze(-1)  # (articles, hypotheses, tokens)
         weights = energies.masked_fill(attended.padding[:, None], -torch.inf).softmax(-1)
         return DecoderState(hidden, cell, weights @ attended.values, weights)
+
+    def shared_step(
+        self, embedded: Tensor, state: DecoderState, attended: Attended, owners: Tensor
+    ) -> DecoderState:
+        """As `step`, for hypotheses that share articles. All but `attended` have a row for each.
+
+        Its sums do not depend on the batch or its padding, even in the last digit.
+        """
+        hidden, cell = self.cell(torch.cat([embedded, state.context], dim=-1), state[:2])
+        mixed = attended.keys.index_select(0, owners).add_(self.query(hidden)[:, None], alpha=2)
+        energies = mixed.sigmoid_().mul_(2 * self.energy.weight).sum(-1)
+        energies.masked_fill_(attended.padding[owners], -torch.inf)
+        weights = energies.softmax(-1, torch.float64 if hidden.is_cpu else None).to(hidden.dtype)
+        tokens = weights.size(1)
+        places = owners[:, None] * tokens + torch.arange(tokens, device=owners.device)
+        context = nn.functional.embedding_bag(
+            places, attended.values.flatten(0, 1), per_sample_weights=weights, mode="sum"
+        )
+        return DecoderState(hidden, cell, context, weights)
 
     def features(self, hidden: Tensor, context: Tensor) -> Tensor:
         """What the tied output layer reads."""

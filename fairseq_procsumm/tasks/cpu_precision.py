@@ -28,7 +28,7 @@ class CpuPrecisionConfig(FairseqDataclass):
     cpu_int8: bool = field(
         default=False,
         metadata={
-            "help": "on an x86 CPU, multiply by the base model's weights in 8-bit integers, and "
+            "help": "on an x86 CPU, multiply by frozen weights in 8-bit integers, and let BART "
             "generate from a shortlist of tokens, as `procsumm` does"
         },
     )

@@ -144,8 +144,7 @@ class EntityGuidedTask(SummarizationTask):
             raise InputError("the middle-out generator cannot honour an ensemble in --path")
         if self.cfg.oracle_entities:
             logger.warning(ORACLE_NOTICE)
-        if isinstance(models[0], GuidedBart):
-            self._precision.prepare(models[0])
+        self._precision.prepare(models[0])
         options, debt = SearchOptions.from_fairseq(args), self.cfg.entity_debt
         return MiddleOutGenerator(models[0], self.dictionary, options, entity_debt=debt)
 

@@ -94,3 +94,23 @@ def test_neighbours_change_no_headline(guided_bart, short_list):
     together = writer(NEWS, entities=["kettle", "Tromsø"])
     assert together == [writer(text, entities=["kettle", "Tromsø"]) for text in NEWS]
     assert all("kettle" in each.summary and "Tromsø" in each.summary for each in together)
+
+
+@needs_int8
+def test_neighbours_change_no_score_of_the_lstm(trained_lstm):
+    def scored(batch_size):
+        log = trained_lstm.generate(f"--cpu-int8 --beam 3 --nbest 3 --batch-size {batch_size}").out
+        return sorted(line for line in log.splitlines() if line.startswith(("H-", "P-")))
+
+    alone = scored(1)
+    assert len(alone) == 6 * len(NEWS) and alone == scored(64)
+
+
+@needs_int8
+def test_a_trained_lstm_says_the_same_in_both_modes(trained_lstm):
+    learned = example("headlines", "train")
+    fast, exact = (
+        HeadlineWriter.load(trained_lstm.checkpoint, exact=each)(r["text"] for r in learned)
+        for each in (False, True)
+    )
+    assert sum(a == b for a, b in zip(fast, exact, strict=True)) >= 0.9 * len(learned)

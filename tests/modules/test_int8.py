@@ -1,6 +1,7 @@
 import torch
 
 from fairseq_procsumm.modules.int8 import Int8Matrix
+from fairseq_procsumm.modules.int8_lstm import Int8Lstm
 from tests.support.marks import needs_int8
 
 pytestmark = needs_int8
@@ -27,3 +28,11 @@ def test_the_product_and_its_gradient_are_close_to_exact():
     product.backward(upstream)
     for found, exact in ((product, rows @ weight.T), (rows.grad, upstream @ weight)):
         assert 0 < (found - exact).norm() < 0.02 * exact.norm()
+
+
+@needs_int8
+@torch.no_grad()
+def test_an_lstm_follows_torchs():
+    torch.manual_seed(0)
+    lstm, inputs = torch.nn.LSTM(16, 24, batch_first=True), torch.randn(3, 30, 16)
+    torch.testing.assert_close(Int8Lstm(lstm)(inputs)[0], lstm(inputs)[0], atol=0.01, rtol=0)
