@@ -124,7 +124,7 @@ def test_odd_procedures_each_get_their_output(request, name, outputs, bart, tmp_
         {"title": "word " * 100, "steps": [step("Wait.", "soup")]},
         {"steps": [step(f"Stir the soup {n} times.", "soup cold warm") for n in range(40)]},
     ]
-    data = prepare(PROCEDURES, tmp_path, "--bart", bart, test=procedures)
+    data = prepare(PROCEDURES, tmp_path, "--bart", bart, "--tracker=none", test=procedures)
     result = request.getfixturevalue(name).on(data).generate("--batch-size 2 --max-len-b 5")
     assert len(result.best) == outputs
     assert "1 test steps are cut" in result.log
@@ -134,6 +134,7 @@ def test_odd_procedures_each_get_their_output(request, name, outputs, bart, tmp_
 
 def test_interactive_agrees_with_generate(global_esgs, bart, tmp_path):
     steps = [[each["text"] for each in procedure["steps"]] for procedure in SEEN]
-    data = prepare(PROCEDURES, tmp_path, "--bart", bart, test=[{"steps": own} for own in steps])
+    records = [{"steps": own} for own in steps]
+    data = prepare(PROCEDURES, tmp_path, "--bart", bart, "--tracker=none", test=records)
     typed = global_esgs.interactive(stdin="".join("\t".join(own) + "\n" for own in steps))
     assert typed.best == global_esgs.on(data).generate().best
