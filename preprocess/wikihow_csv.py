@@ -9,6 +9,7 @@ from pathlib import Path
 from fairseq_procsumm.documents.tables import read_table
 from fairseq_procsumm.errors import InputError, located
 from fairseq_procsumm.files import read_lines
+from fairseq_procsumm.text import one_line
 
 _COLUMNS = ("headline", "text", "title")
 
@@ -36,7 +37,7 @@ def read_methods(path: Path) -> Iterator[Method]:
     for _, group in groupby(_rows(path), key=_method_of):
         rows = list(group)
         line, first = rows[0]
-        title = first["title"].strip()
+        title = one_line(first["title"])
         try:
             if "sectionlabel" in first:
                 pairs = [(row["text"], row["headline"]) for _, row in rows]
@@ -54,7 +55,7 @@ def read_methods(path: Path) -> Iterator[Method]:
 
 def _method_of(numbered: tuple[int, dict[str, str]]) -> object:
     line, row = numbered
-    return (row["title"], row["sectionlabel"]) if "sectionlabel" in row else line
+    return (one_line(row["title"]), row["sectionlabel"]) if "sectionlabel" in row else line
 
 
 def _split(text: str, headline: str) -> list[tuple[str, str]]:

@@ -46,7 +46,7 @@ def test_rows_become_methods_as_a_spreadsheet_saves_them(tmp_path):
         [name.upper() for name in SEP],
         ["Tea.", "\nBoil.", " Heat it.;\n", "Steps", "How to Brew"],
         ["", "", "", "", ""],
-        ["Tea.", "\nPour.", " Tip it\n\n\nout.", "Steps", "How to Brew"],
+        ["Tea.", "\nPour.", " Tip it\n\n\nout.", "Steps", "How to\xa0Brew "],
         ["", "\nSit.", "", "Steps", "How to Rest"],
     ]
     brew, rest = read_methods(write_csv(tmp_path / "sep.csv", rows, "utf-8-sig"))
