@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How the time and peak memory of `procsumm` grow with ten times the input, on the shipped models.
-# Usage: scripts/benchmark_growth.sh [procedure] [headlines]
+# Usage: scripts/benchmark_growth.sh [procedure] [procedures] [headlines]
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 OUT=$(mktemp -d)
 trap 'rm -r "$OUT"' EXIT
@@ -24,6 +24,17 @@ procedure() {
   done
 }
 
+procedures() {
+  for count in 1000 10000; do
+    echo "$count bare steps in procedures of ten, greedily" >&2
+    lines procedures $count | python -c '
+import json, sys
+for steps in zip(*[map(str.strip, sys.stdin)] * 10):
+    print(json.dumps({"steps": steps}))' >"$OUT/steps.jsonl"
+    logged "$OUT/log" procsumm summarize "$OUT/steps.jsonl" --beam 1
+  done
+}
+
 headlines() {
   for count in 1000 10000; do
     echo "$count headlines with an entity, greedily" >&2
@@ -32,4 +43,4 @@ headlines() {
   done
 }
 
-for part in ${@:-procedure headlines}; do "$part"; done
+for part in ${@:-procedure procedures headlines}; do "$part"; done

@@ -4,6 +4,7 @@ The processes are forked from one that has imported fairseq but not the plugin, 
 seconds a command and still leaves `--user-dir` to do its work.
 """
 
+import copy
 import gc
 import json
 import multiprocessing
@@ -13,6 +14,8 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
+
+from omegaconf.nodes import ValueNode
 
 ROOT = Path(__file__).resolve().parents[2]
 PLUGIN = ROOT / "fairseq_procsumm"
@@ -62,8 +65,14 @@ class Result(NamedTuple):
         return [json.loads(line.partition(marker)[2]) for line in lines]
 
 
+def _copy_without_parent(node, result, memo):
+    """omegaconf 2.0 copies a whole config through each value's parent, and then discards it."""
+    vars(result).update(vars(node), _metadata=copy.deepcopy(node._metadata, memo))
+
+
 def _child(words, folder):
     gc.freeze()
+    ValueNode._deepcopy_impl = _copy_without_parent  # saves a third of a short command
     multiprocessing.set_start_method("fork", force=True)  # for loader workers
     for descriptor, name in enumerate(("in", "out", "err")):
         os.dup2(os.open(folder / name, os.O_RDWR | os.O_CREAT), descriptor)
