@@ -2,7 +2,7 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tiny models lose time to threads
 os.environ["HF_HUB_OFFLINE"] = "1"  # the tests build their own models
-os.environ["HF_HUB_CACHE"] = os.path.join(os.devnull, "hub")  # and cannot lean on earlier downloads
+os.environ["HF_HUB_CACHE"] = f"{os.devnull}/hub"  # and cannot lean on earlier downloads
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import pytest
