@@ -19,7 +19,7 @@ Hypotheses = list[dict[str, Any]]
 
 # One procedure may be far larger than --batch-size; these bound the decoder's share of it.
 _DECODE_ROWS = 64
-_DECODE_TOKENS = 16_384
+_DECODE_TOKENS = 6144
 
 
 class PreEncoded(EnsembleModel):

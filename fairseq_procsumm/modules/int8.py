@@ -32,6 +32,12 @@ def _row_scales(rows: Tensor, levels: int) -> Tensor:
     return largest.clamp_(min=1e-30).div_(levels)
 
 
+def _kernel_rows(count: int) -> int:
+    """At most 1/16 more. oneDNN compiles a kernel for each shape, and keeps 0.3 MB for it."""
+    step = 1 << max(count.bit_length() - 5, 0)
+    return -(-count // step) * step
+
+
 class Int8Matrix:
     """`matrix(rows)` approximates `rows @ weight.T`."""
 
@@ -62,11 +68,12 @@ class Int8Matrix:
         scales = _row_scales(rows, _INPUT_LEVELS)
         # The conversion truncates, so the half rounds.
         middle = rows.new_full(rows.shape[1:], _INPUT_ZERO + 0.5)
-        levels = torch.addcmul(middle, rows, scales.reciprocal()).to(torch.int16).to(torch.uint8)
+        levels = rows.new_empty(_kernel_rows(len(rows)), rows.size(1), dtype=torch.uint8)
+        levels[: len(rows)] = torch.addcmul(middle, rows, scales.reciprocal()).to(torch.int16)
         sums = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, _INPUT_ZERO, self._packed, self._scales, self._zeros),
             *(None, 1.0, 0, torch.float32, "none", [], ""),
-        )
+        )[: len(rows)]
         return sums.mul_(scales) if bias is None else torch.addcmul(bias, sums, scales, out=sums)
 
 
@@ -97,7 +104,7 @@ class _Differentiable(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, matrix: Int8Matrix, bias: Tensor | None) -> Tensor:
         context.matrix = matrix
-        return matrix(rows, bias)
+        return matrix(rows, bias).detach()  # autograd would forbid adding to a view in place
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -89,7 +89,8 @@ def write_answers(
             )
         seen = nn.functional.pad(seen, (0, 1), value=True)
         if seen.size(1) > caches[0].size(3):
-            caches = [nn.functional.pad(cache, (0, 0, 0, 2 * _LINE_TOKENS)) for cache in caches]
+            for layer, cache in enumerate(caches):  # one at a time, so that each old one is freed
+                caches[layer] = nn.functional.pad(cache, (0, 0, 0, 2 * _LINE_TOKENS))
         features = network.gpt2.step(chosen, caches, seen)
 
 

@@ -12,7 +12,7 @@ from fairseq_procsumm.stored_models import StoredModel
 from fairseq_procsumm.tracking.decoding import write_answers
 from fairseq_procsumm.tracking.network import TrackerNetwork
 
-_BATCH_STEPS = 128
+_BATCH_STEPS = 96
 
 
 class Tracker:

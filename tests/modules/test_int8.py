@@ -1,3 +1,4 @@
+import pytest
 import torch
 
 from fairseq_procsumm.modules.int8 import Int8Matrix
@@ -13,10 +14,11 @@ def test_the_largest_values_do_not_overflow():
     torch.testing.assert_close(product, torch.tensor([[384.5, -384.0], [-383.5, 384.0]]))
 
 
-def test_a_row_does_not_depend_on_its_neighbours():
+@pytest.mark.parametrize("neighbours", [5, 67])  # the second is rounded up for the kernel
+def test_a_row_does_not_depend_on_its_neighbours(neighbours):
     torch.manual_seed(0)
     matrix, row = Int8Matrix(torch.randn(24, 48)), torch.randn(1, 48)
-    together = matrix(torch.cat([1000 * torch.randn(5, 48), torch.zeros(1, 48), row]))
+    together = matrix(torch.cat([1000 * torch.randn(neighbours, 48), torch.zeros(1, 48), row]))
     assert torch.equal(together[-1:], matrix(row))
     assert not together[-2].any()
 
@@ -30,7 +32,6 @@ def test_the_product_and_its_gradient_are_close_to_exact():
         assert 0 < (found - exact).norm() < 0.02 * exact.norm()
 
 
-@needs_int8
 @torch.no_grad()
 def test_an_lstm_follows_torchs():
     torch.manual_seed(0)
