@@ -21,7 +21,7 @@ from fairseq_procsumm.records import Article, Entity
 from fairseq_procsumm.tasks.cpu_precision import suits_int8
 from fairseq_procsumm.tasks.entity_guided_summ import EntityGuidedConfig, EntityGuidedTask, Model
 
-_BATCH_ARTICLES = 64
+_BART_BATCH, _LSTM_BATCH = 64, 128  # the small model needs more to outweigh the search's overhead
 
 ArticleLike = Article | str
 EntityList = Sequence[Entity | str] | None
@@ -111,7 +111,8 @@ class HeadlineWriter:
         )
         fields = ({"text": each} if isinstance(each, str) else each.to_json() for each in articles)
         checked = (Article.from_json({"entities": named, **each}) for each in fields)
-        while batch := list(islice(checked, _BATCH_ARTICLES)):
+        size = _LSTM_BATCH if isinstance(self._model, LrLstm) else _BART_BATCH
+        while batch := list(islice(checked, size)):
             written = iter(self._write([each for each in batch if each.text.strip()]))
             yield from (
                 next(written) if each.text.strip() else replace(each, summary="") for each in batch

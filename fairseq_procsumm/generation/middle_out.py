@@ -175,16 +175,19 @@ class MiddleOutGenerator:
         return search_half(start, reader, rules, self._options)
 
     def _hypotheses(self, beams: Beams, spellings: list[str]) -> Iterator[Hypothesis]:
-        rankings = beams.ranking(self._options).tolist()
-        for tokens, scores, marks, ranking in zip(*beams[:3], rankings, strict=True):
+        present = beams.tokens.ne(PAD)
+        all_scores = beams.scores[present].cpu().split(present.sum(1).tolist())
+        parts = (
+            part.tolist() for part in (beams.marks, beams.tokens, beams.ranking(self._options))
+        )
+        for marks, tokens, ranking, scores in zip(*parts, all_scores, strict=True):
             if ranking > -torch.inf:
-                present = tokens.ne(PAD)
-                written = list(zip(marks[present].tolist(), tokens[present].tolist(), strict=True))
+                written = [pair for pair in zip(marks, tokens, strict=True) if pair[1] != PAD]
                 text = self._text(_in_reading_order(written[1:-1], len(spellings)), spellings)
                 yield Hypothesis(
                     tokens=torch.tensor([BOS, *self._dictionary.spell(text), EOS]),
                     score=ranking,
-                    positional_scores=scores[present].cpu(),
+                    positional_scores=scores,
                     alignment=None,
                 )
 

@@ -33,8 +33,8 @@ def _row_scales(rows: Tensor, levels: int) -> Tensor:
 
 
 def _kernel_rows(count: int) -> int:
-    """At most 1/16 more. oneDNN compiles a kernel for each shape, and keeps 0.3 MB for it."""
-    step = 1 << max(count.bit_length() - 5, 0)
+    """A few more, since oneDNN compiles a kernel for each shape, and keeps 0.3 MB for it."""
+    step = 1 << max(count.bit_length() - 5, 3)
     return -(-count // step) * step
 
 

@@ -12,18 +12,19 @@ class Int8LstmCell(nn.Module):
     def __init__(self, original: nn.Module) -> None:
         super().__init__()
         from_input, from_hidden, input_bias, hidden_bias = original.parameters()
-        self._from_input = Int8Matrix(from_input, is_final=True)
-        self._from_hidden = Int8Matrix(from_hidden, is_final=True)
-        self._bias, self.width = (input_bias + hidden_bias).detach(), from_hidden.size(1)
+        self.width = from_hidden.size(1)
+        # tanh(x) is 2 * sigmoid(2x) - 1, which is much faster; so the update gate is doubled.
+        factors = from_hidden.new_tensor([1, 1, 2, 1]).repeat_interleave(self.width)
+        weight = torch.cat([from_input, from_hidden], dim=1) * factors[:, None]
+        self._gates = Int8Matrix(weight, is_final=True)
+        self._bias = ((input_bias + hidden_bias) * factors).detach()
 
     def forward(self, inputs: Tensor, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         hidden, cell = state
-        gates = self._from_hidden(hidden, self._from_input(inputs, self._bias))
-        # tanh(x) is 2 * sigmoid(2x) - 1, which is much faster.
-        gates[:, 2 * self.width : 3 * self.width] *= 2
+        gates = self._gates(torch.cat([inputs, hidden], dim=1), self._bias)
         write, keep, update, show = gates.sigmoid_().chunk(4, dim=1)  # torch's order
-        cell = torch.addcmul(keep * cell, write, 2 * update - 1)
-        return show * (2 * cell).sigmoid_().mul_(2).sub_(1), cell
+        cell = (keep * cell).addcmul_(write, update, value=2).sub_(write)
+        return (2 * cell).sigmoid_().mul_(2).sub_(1).mul_(show), cell
 
 
 class Int8Lstm(nn.Module):
@@ -31,11 +32,14 @@ class Int8Lstm(nn.Module):
         super().__init__()
         self.cell = Int8LstmCell(original)
 
-    def forward(self, inputs: Tensor) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        """inputs: (rows, tokens, width)."""
-        zeros = inputs.new_zeros(len(inputs), self.cell.width)
-        state, outputs = (zeros, zeros), []
-        for token in inputs.unbind(1):
-            state = self.cell(token, state)
-            outputs.append(state[0])
-        return torch.stack(outputs, dim=1), state
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """inputs: (rows, tokens, width). Padding costs nothing, and its outputs are zeros."""
+        outputs = inputs.new_zeros(*inputs.shape[:2], self.cell.width)
+        lengths, order = lengths.sort(descending=True)
+        hidden = cell = outputs.new_zeros(len(inputs), self.cell.width)
+        for position in range(int(lengths[0])):
+            count = int((lengths > position).sum())
+            rows = order[:count]
+            hidden, cell = self.cell(inputs[rows, position], (hidden[:count], cell[:count]))
+            outputs[rows, position] = hidden
+        return outputs

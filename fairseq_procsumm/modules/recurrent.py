@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from fairseq_procsumm.modules.int8 import Int8Linear
 from fairseq_procsumm.modules.int8_lstm import Int8Lstm, Int8LstmCell
 
+_CACHED_HYPOTHESES = 40  # so few that their attention stays in the CPU's cache
+
 
 class BiLstm(nn.Module):
     """Two plain LSTMs: on a CPU they run fused, which packed sequences do not."""
@@ -29,8 +31,10 @@ class BiLstm(nn.Module):
         rows = torch.arange(len(inputs), device=inputs.device)
         positions = torch.arange(inputs.size(1), device=inputs.device)
         mirrored = rows[:, None], (lengths[:, None] - 1 - positions) % inputs.size(1)
-        ahead, _ = self.forwards(inputs)
-        behind, _ = self.backwards(inputs[mirrored])
+        ahead, behind = (
+            lstm(own, lengths) if isinstance(lstm, Int8Lstm) else lstm(own)[0]
+            for lstm, own in ((self.forwards, inputs), (self.backwards, inputs[mirrored]))
+        )
         final = torch.cat([ahead[rows, lengths - 1], behind[rows, lengths - 1]], dim=-1)
         return torch.cat([ahead, behind[mirrored]], dim=-1), final
 
@@ -115,8 +119,14 @@ class AttentiveDecoder(nn.Module):
         Its sums do not depend on the batch or its padding, even in the last digit.
         """
         hidden, cell = self.cell(torch.cat([embedded, state.context], dim=-1), state[:2])
-        mixed = attended.keys.index_select(0, owners).add_(self.query(hidden)[:, None], alpha=2)
-        energies = mixed.sigmoid_().mul_(2 * self.energy.weight).sum(-1)
+        queries, scale = 2 * self.query(hidden)[:, None], 2 * self.energy.weight
+        size = _CACHED_HYPOTHESES if hidden.is_cpu else len(owners)
+        energies = torch.cat(
+            [
+                attended.keys.index_select(0, own).add_(query).sigmoid_().mul_(scale).sum(-1)
+                for own, query in zip(owners.split(size), queries.split(size), strict=True)
+            ]
+        )
         energies.masked_fill_(attended.padding[owners], -torch.inf)
         weights = energies.softmax(-1, torch.float64 if hidden.is_cpu else None).to(hidden.dtype)
         tokens = weights.size(1)

@@ -30,7 +30,7 @@ def _sources(procedures: list[Procedure], tokenizer: BartTokenizer) -> list[list
 
 
 def _batches(rows: list[Any], key: Callable[[Any], int] = len) -> Iterator[list[Any]]:
-    rows = sorted(rows, key=key)
+    rows = sorted(rows, key=key, reverse=True)  # as fairseq's LSTM needs them
     return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
 
 

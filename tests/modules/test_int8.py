@@ -36,4 +36,6 @@ def test_the_product_and_its_gradient_are_close_to_exact():
 def test_an_lstm_follows_torchs():
     torch.manual_seed(0)
     lstm, inputs = torch.nn.LSTM(16, 24, batch_first=True), torch.randn(3, 30, 16)
-    torch.testing.assert_close(Int8Lstm(lstm)(inputs)[0], lstm(inputs)[0], atol=0.01, rtol=0)
+    lengths = torch.tensor([4, 30, 17])
+    expected = lstm(inputs)[0] * (torch.arange(30) < lengths[:, None])[..., None]
+    torch.testing.assert_close(Int8Lstm(lstm)(inputs, lengths), expected, atol=0.01, rtol=0)
