@@ -26,10 +26,14 @@ procedure() {
 
 procedures() {
   for count in 1000 10000; do
-    echo "$count bare steps in procedures of ten, greedily" >&2
+    echo "$count steps in procedures of ten, with two states each, greedily" >&2
     lines procedures $count | python -c '
 import json, sys
-for steps in zip(*[map(str.strip, sys.stdin)] * 10):
+def step(text):
+    words = text.split()
+    states = [{"entity": name, "before": words[0], "after": words[-1]} for name in words[2:4]]
+    return {"text": " ".join(words), "states": states}
+for steps in zip(*[map(step, sys.stdin)] * 10):
     print(json.dumps({"steps": steps}))' >"$OUT/steps.jsonl"
     logged "$OUT/log" procsumm summarize "$OUT/steps.jsonl" --beam 1
   done
